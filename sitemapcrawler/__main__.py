@@ -1,0 +1,3 @@
+from sitemapcrawler.cli.main import main
+
+main()

@@ -1,0 +1,92 @@
+"""Turning the declared options into a command's flags, and the flags back into options."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from sitemapcrawler.config import Config, Source, environment, gather, read_config
+from sitemapcrawler.options import ABOUT, Group, Options, key_of
+
+Callback = Callable[..., Any]
+
+
+class _Flag(click.Option):
+    group = Group.GENERAL
+
+
+class Command(click.Command):
+    """Lists a command's own flags first, then the shared ones under their headings."""
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        sections: dict[str, list[tuple[str, str]]] = {"Options": [], **{group: [] for group in Group}}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                sections[param.group if isinstance(param, _Flag) else "Options"].append(record)
+        for heading, records in sections.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)
+
+
+def takes(*wanted: Group | str) -> Callable[[Callback], Callback]:
+    """Give a command ``--config`` and these options, by group or by field name.
+
+    The command gets them, merged with the environment and the config file, as ``options``.
+    """
+    names = [name for name, about in ABOUT.items() if name in wanted or about.group in wanted]
+
+    def decorate(callback: Callback) -> Callback:
+        @wraps(callback)
+        def with_options(config: Path | None, **arguments: Any) -> Any:
+            context = click.get_current_context()
+            values = {name: arguments.pop(name) for name in names}
+            given = {n: v for n, v in values.items() if context.get_parameter_source(n) is not _DEFAULT}
+            file, overrides = read_config(config), (environment(), Source(given, "--{}"))
+            context.meta[__name__] = file, overrides
+            return callback(options=gather(file.defaults, *overrides), **arguments)
+
+        config = _Flag(
+            ["--config"],
+            type=click.Path(path_type=Path),
+            metavar="FILE",
+            envvar="SITEMAPCRAWLER_CONFIG",
+            help="A TOML file of options. Default: ./sitemapcrawler.toml, if there is one.",
+        )
+        flags = [config, *map(_flag, reversed(names))]
+        with_options.__dict__.setdefault("__click_params__", []).extend(flags)
+        return with_options
+
+    return decorate
+
+
+_DEFAULT = ParameterSource.DEFAULT
+
+
+def sources() -> tuple[Config, tuple[Source, ...]]:
+    """The running command's config file, and what beats it: the environment, then the flags."""
+    found: tuple[Config, tuple[Source, ...]] = click.get_current_context().meta[__name__]
+    return found
+
+
+def _flag(name: str) -> _Flag:
+    about, default, key = ABOUT[name], Options.model_fields[name].default, key_of(name)
+    if about.metavar is None:
+        flag = _Flag([f"--{key}", name], is_flag=True, help=about.help)
+    else:
+        shown = "" if default in (None, ()) else f" Default: {_shown(default)}."
+        flag = _Flag(
+            [f"--{key}", name], metavar=about.metavar, multiple=default == (), help=about.help + shown
+        )
+    flag.group = about.group
+    return flag
+
+
+def _shown(default: object) -> str:
+    if isinstance(default, timedelta):
+        return f"{default.days}d" if default.days else f"{default.seconds // 3600}h"
+    return str(default)

@@ -1,0 +1,77 @@
+"""The entry point. A command's module is imported only when it runs, so that the help is quick."""
+
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from sitemapcrawler.errors import SitemapCrawlerError
+from sitemapcrawler.text import printable, without_passwords
+
+EXIT_INTERRUPTED = 130
+
+COMMANDS = {
+    "crawl": "Crawl a site or a build folder, and publish its sitemap.",
+    "explain": "Say why a URL is listed or not, and where its values came from.",
+    "pages": "List every URL that the last crawl met, with its outcome.",
+    "history": "Show past runs, and what each added, changed and removed.",
+    "schedule": "Keep the sites of a config file fresh.",
+    "audit": "Compare a site's sitemaps with its pages.",
+    "check": "Find the faults of a sitemap file.",
+    "list": "Print a sitemap's locations.",
+    "repair": "Make a valid sitemap from a broken one.",
+    "build": "Publish a sitemap from CSV, JSON Lines or a list of URLs.",
+    "worker": "Take crawls from a Celery broker.",
+    "submit": "Queue a crawl for the workers.",
+    "status": "Show each site's last run, progress and next run.",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"sitemapcrawler.cli.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(
+    cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="sitemapcrawler", message="%(package)s %(version)s")
+def cli() -> None:
+    """Crawl a site, publish sitemaps that are right, and audit the ones it has.
+
+    \b
+    Examples:
+      sitemapcrawler crawl https://example.com/ --out /var/www/html
+      sitemapcrawler explain https://example.com/missing-page
+      sitemapcrawler audit https://example.com/ --format html --output report.html
+    """
+
+
+def main() -> None:
+    try:
+        code = cli.main(prog_name="sitemapcrawler", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        code = error.exit_code
+    except SitemapCrawlerError as error:
+        click.echo(printable(without_passwords(str(error))), err=True)
+        code = error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        code = EXIT_INTERRUPTED
+    except BrokenPipeError:
+        # The reader, such as head, has seen enough. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    sys.exit(code)

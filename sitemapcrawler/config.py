@@ -1,0 +1,133 @@
+"""Gathering options from where users put them. A flag beats the environment, which beats the file."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from sitemapcrawler.errors import UsageError
+from sitemapcrawler.options import ABOUT, Options, Rule, key_of
+
+DEFAULT_CONFIG = Path("sitemapcrawler.toml")
+MAX_CONFIG_BYTES = 8 * 1024 * 1024
+
+_FIELDS = {key_of(name): name for name in Options.model_fields}
+_PATH_FIELDS = [name for name, about in ABOUT.items() if about.metavar in ("FILE", "DIR", "FILE|URL")]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Values from one place, by key, and how a message names a key there (``--{}``)."""
+
+    values: Mapping[str, Any]
+    label: str = "{}"
+    folder: Path = field(default_factory=Path)
+    """What relative paths start from."""
+
+    def name(self, key: str) -> str:
+        return self.label.replace("{}", key).replace("{UPPER}", key.upper().replace("-", "_"))
+
+
+@dataclass(frozen=True)
+class Config:
+    """A config file: its top-level options, and its ``[[site]]`` tables."""
+
+    defaults: Source = field(default_factory=lambda: Source({}))
+    sites: tuple[Source, ...] = ()
+    path: Path | None = None
+
+
+def spelled(values: Mapping[str, Any]) -> dict[str, Any]:
+    """``max_depth`` and ``Max-Depth`` are ``max-depth``."""
+    return {key_of(key.strip().lower()): value for key, value in values.items()}
+
+
+def read_config(path: Path | None) -> Config:
+    """The named file, else ``./sitemapcrawler.toml`` if there is one."""
+    if path is None and not DEFAULT_CONFIG.exists():
+        return Config()
+    path = path or DEFAULT_CONFIG
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_CONFIG_BYTES + 1)
+        if len(data) > MAX_CONFIG_BYTES:
+            raise UsageError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config file.")
+        values = spelled(tomllib.loads(data.decode("utf-8-sig")))
+    except OSError as error:
+        raise UsageError(f"Cannot read the config file {path}: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UsageError(f"{path} is not in UTF-8, as TOML requires. Save it with that encoding.") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{path} is not valid TOML: {error}.") from None
+    tables = values.pop("site", [])
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise UsageError(f"site in {path} should be written as [[site]] tables, each with a url.")
+    sites = tuple(
+        Source(spelled(table), f"{{}} in [[site]] number {number} of {path}", path.parent)
+        for number, table in enumerate(tables, 1)
+    )
+    return Config(Source(values, f"{{}} in {path}", path.parent), sites, path)
+
+
+def environment() -> Source:
+    source = Source({}, "SITEMAPCRAWLER_{UPPER}")
+    values = {key: os.environ.get(source.name(key)) for key in map(key_of, ABOUT)}
+    return Source({key: value for key, value in values.items() if value}, source.label)
+
+
+def gather(*sources: Source) -> Options:
+    """Options from these sources; a later one beats an earlier one."""
+    values: dict[str, Any] = {}
+    names: dict[str, str] = {}
+    for source in sources:
+        for key, value in spelled(source.values).items():
+            if key not in _FIELDS:
+                raise UsageError(f"{source.name(key)} is not an option.{_suggestion(key, _FIELDS)}")
+            name = _FIELDS[key]
+            values[name], names[name] = _placed(name, value, source.folder), source.name(key)
+    try:
+        return Options.model_validate(values)
+    except ValidationError as error:
+        raise UsageError("\n".join(_described(fault, names) for fault in error.errors())) from None
+
+
+def _placed(name: str, value: Any, folder: Path) -> Any:
+    if name == "rule" and isinstance(value, list):
+        return [spelled(rule) if isinstance(rule, dict) else rule for rule in value]
+    if name in _PATH_FIELDS and isinstance(value, str | Path) and value and "://" not in str(value):
+        return str(folder / Path(value).expanduser())
+    return value
+
+
+def _suggestion(key: str, known: Mapping[str, object]) -> str:
+    return "".join(f" Did you mean {match}?" for match in get_close_matches(key, known, 1))
+
+
+def _described(fault: ErrorDetails, names: Mapping[str, str]) -> str:
+    problem = fault["msg"].removeprefix("Value error, ").removeprefix("Input ").partition(", unable to")[0]
+    if not fault["loc"]:
+        return f"{problem}."
+    name, *within = map(str, fault["loc"])
+    if name == "rule":
+        if not within:
+            return f"{names[name]} should be written as [[rule]] tables."
+        rule = names[name].replace("rule", f"[[rule]] number {int(within[0]) + 1}", 1)
+        if fault["type"] == "extra_forbidden":
+            return f"{rule} has an unknown key, {within[1]}.{_suggestion(within[1], Rule.model_fields)}"
+        return f"{rule}: {' '.join([*within[1:], problem])}."
+    if fault["type"] == "string_pattern_mismatch":
+        problem = _PATTERNS_IN_WORDS[name]
+    return f"{names[name]}: {'the value' if ABOUT[name].secret else repr(fault['input'])} {problem}."
+
+
+_PATTERNS_IN_WORDS = {
+    "auth": "should look like USER:PASSWORD",
+    "user_agent": "should be printable ASCII",
+    "indexnow_key": "should be 8 to 128 letters, digits and hyphens",
+}

@@ -1,0 +1,1 @@
+"""The Scrapy project: the only package that imports Scrapy."""

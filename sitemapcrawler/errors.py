@@ -1,0 +1,17 @@
+"""The failures that a user can act on. Each message says what happened and what to do."""
+
+
+class SitemapCrawlerError(Exception):
+    """The base of every error that this package raises on purpose."""
+
+    exit_code = 3
+
+
+class UsageError(SitemapCrawlerError):
+    """A wrong option, config key or input file."""
+
+    exit_code = 2
+
+
+class RefusedError(SitemapCrawlerError):
+    """The job could not be done safely. The published files are untouched."""

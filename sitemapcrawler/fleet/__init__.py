@@ -1,0 +1,1 @@
+"""The same crawls on many machines, through Celery."""

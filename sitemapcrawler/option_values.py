@@ -1,0 +1,86 @@
+"""The kinds of value that options take, and how each is read from text."""
+
+import re
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator
+
+from sitemapcrawler import urls
+from sitemapcrawler.dates import parse_date, utc
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)")
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f]*", re.ASCII)
+
+
+def web_address(text: str) -> str:
+    """A URL as a person types it: ``https://`` is assumed."""
+    url = urls.absolute(text if "://" in text else f"https://{text.strip()}")
+    if url is None:
+        raise ValueError("should be an http(s) address, such as https://example.com/")
+    return url
+
+
+def _lowered(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _lines(value: Any) -> Any:
+    return [line.strip() for line in value.splitlines() if line.strip()] if isinstance(value, str) else value
+
+
+def _words(value: Any) -> Any:
+    """``a,b``, ``["a", "b"]`` and ``["a,b"]`` are one list."""
+    items = value if isinstance(value, list | tuple | set | frozenset) else [value]
+    return sorted({word for item in items for word in re.findall(r"[^\s,]+", str(item).lower())})
+
+
+def _duration(value: Any) -> Any:
+    if isinstance(value, timedelta):
+        return value
+    text = str(value).strip().lower()
+    if text.startswith("p"):
+        return text.upper()
+    parts = _DURATION.findall(text)
+    if not parts or not re.fullmatch(rf"(?:{_DURATION.pattern}\s*)+", text):
+        raise ValueError('should be a length of time, such as "30m", "6h" or "2d"')
+    return sum((timedelta(**{_UNITS[unit[0]]: float(number)}) for number, unit in parts), timedelta())
+
+
+def _positive(length: timedelta) -> timedelta:
+    if length < timedelta(seconds=1):
+        raise ValueError("should be a second or more")
+    return length
+
+
+def _moment(value: Any) -> datetime:
+    moment = utc(value) if isinstance(value, datetime) else parse_date(str(value))
+    if moment is None or not 1971 <= moment.year <= 9000:
+        raise ValueError("should be a time such as 2026-06-15T12:00:00Z")
+    return moment
+
+
+def _header(text: str) -> str:
+    if not _HEADER.fullmatch(text):
+        raise ValueError("should look like 'Name: value'")
+    return text
+
+
+def _glob(text: str) -> str:
+    if not text.startswith(("/", "*")):
+        raise ValueError("is matched against the whole path, so it should start with / or *, as in /cart/*")
+    return text
+
+
+AnyCase = BeforeValidator(_lowered)
+Repeatable = BeforeValidator(_lines)
+CommaSeparated = BeforeValidator(_words)
+
+Duration = Annotated[timedelta, BeforeValidator(_duration), AfterValidator(_positive)]
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+WebAddress = Annotated[str, AfterValidator(web_address)]
+Header = Annotated[str, AfterValidator(_header)]
+Glob = Annotated[str, AfterValidator(_glob)]
+LocalPath = Annotated[Path, AfterValidator(lambda path: path.expanduser())]

@@ -1,0 +1,120 @@
+"""What is known of one URL: the facts that a visit found, and the verdict drawn from them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sitemapcrawler.sitemap.entry import Alternate, ChangeFreq, Video
+
+MAX_BODY_BYTES = 32 * 1024 * 1024
+
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+PAGE_TYPES = HTML_TYPES | {"application/pdf"}
+
+
+class Outcome(StrEnum):
+    LISTED = "listed"
+    REDIRECT = "redirect"
+    NOINDEX = "noindex"
+    CANONICAL_ELSEWHERE = "canonical-elsewhere"
+    DUPLICATE = "duplicate"
+    NOT_A_PAGE = "not-a-page"
+    NOT_FOUND = "not-found"
+    HTTP_ERROR = "http-error"
+    UNREACHABLE = "unreachable"
+    ROBOTS_BLOCKED = "robots-blocked"
+    EXCLUDED = "excluded"
+    OUT_OF_SCOPE = "out-of-scope"
+    TRAP = "trap"
+    OVER_LIMIT = "over-limit"
+
+
+class LastmodSource(StrEnum):
+    DECLARED = "declared"
+    HEADER = "header"
+    OBSERVED = "observed"
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """What one answer said. Stored as JSON, so a new field needs a default and none is ever renamed.
+
+    Every URL here is absolute and normalised. Hashes are signed 64-bit numbers.
+    """
+
+    status: int | None = None
+    """None when there was no whole answer; ``error`` then says why."""
+    error: str | None = None
+    media_type: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    """The header as sent, for the next conditional request."""
+    redirect: str | None = None
+    """The target of a 3xx or of a quick meta refresh."""
+    noindex: str | None = None
+    """Where the directive stands: ``meta robots``, ``meta googlebot`` or ``X-Robots-Tag``."""
+    unavailable_after: datetime | None = None
+    nofollow: bool = False
+    """Whether the whole page says so."""
+    canonical: str | None = None
+    """Set only when it names another URL."""
+    self_canonical: bool = False
+    digest: int | None = None
+    """A hash of the body's bytes."""
+    fingerprint: int | None = None
+    """The sum, modulo 2**64, of the hashes of the main content's blocks of text; a PDF's digest."""
+    gist: int | None = None
+    """A hash of the main content's longest block, less its numbers and the words of its own URL."""
+    header_date: datetime | None = None
+    """``Last-Modified``, unless it is just the time of the response."""
+    modified: tuple[datetime, ...] = ()
+    """The modification dates that the page declares, the most trusted first."""
+    published: datetime | None = None
+    """The publication date that the page declares."""
+    marked_published: datetime | None = None
+    """The date of the page's only element of class ``published``."""
+    links_beneath: bool = False
+    """Whether it links to a URL under its own path. Set only where the path ends in a year."""
+    tags: tuple[str, ...] = ()
+    title: str | None = None
+    app_shell: bool = False
+    """Scripts, but no text and no links."""
+    warnings: tuple[str, ...] = ()
+    """What was wrong and passed over, each in words that fit any page with that fault."""
+    images: tuple[str, ...] = ()
+    videos: tuple[Video, ...] = ()
+    alternates: tuple[Alternate, ...] = ()
+    language: str | None = None
+    site_name: str | None = None
+    headline: str | None = None
+
+    @property
+    def is_page(self) -> bool:
+        return self.status == 200 and self.media_type in PAGE_TYPES and not self.redirect
+
+    @property
+    def is_outage(self) -> bool:
+        """A failure that is the server's, and likely to pass."""
+        return self.status is None or self.status >= 500 or self.status == 429
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A URL and what became of it."""
+
+    url: str
+    outcome: Outcome
+    reason: str | None = None
+    """Why it has that outcome, in words that every URL with the same cause shares."""
+    status: int | None = None
+    depth: int | None = None
+    """The fewest clicks from the start page; None if no chain of links reaches it."""
+    linked_from: str | None = None
+    """The page before it on a shortest click path."""
+    target: str | None = None
+    """The URL that it gives way to: a redirect's target, its canonical, or the copy that stays."""
+    lastmod: datetime | None = None
+    lastmod_source: LastmodSource | None = None
+    changefreq: ChangeFreq | None = None
+    priority: float | None = None
+    title: str | None = None

@@ -1,0 +1,1 @@
+"""From facts to outcomes and values. No I/O, and the time is an argument."""

@@ -1,0 +1,1 @@
+"""Keeping the sites of a config file fresh."""

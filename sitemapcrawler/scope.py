@@ -1,0 +1,92 @@
+"""The part of the web that one crawl covers.
+
+Everything else in the package speaks of pages by the address at which they are published. Only
+``Scope.source_url`` and ``Scope.published`` know that they may be fetched from another one.
+"""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from sitemapcrawler import urls
+
+_PAGE_FILE = re.compile(r".*\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pl|do|pdf)", re.IGNORECASE)
+
+
+def root_of(start: str) -> str:
+    """``/docs/``, ``/docs`` and ``/docs/index.html`` all mean ``/docs/``."""
+    address = start.partition("?")[0]
+    if address.endswith("/") or _PAGE_FILE.fullmatch(urls.path_of(address)):
+        return urls.directory(address)
+    return address + "/"
+
+
+@dataclass(frozen=True)
+class Scope:
+    start: str
+    """The start page, as published."""
+    root: str
+    """The origin and directory that hold every listed page, with a trailing slash."""
+    source_root: str
+    """Where ``root`` is fetched from: itself, unless a staging site stands in for it."""
+
+    @classmethod
+    def around(cls, start: str, public_url: str | None = None) -> "Scope":
+        source_root = root_of(start)
+        scope = cls(start, root_of(public_url) if public_url else source_root, source_root)
+        return replace(scope, start=scope.published(start))
+
+    def __contains__(self, url: str) -> bool:
+        return url.startswith(self.root) or url == self.start
+
+    @property
+    def is_staged(self) -> bool:
+        return self.root != self.source_root
+
+    @cached_property
+    def source_origin(self) -> str:
+        return urls.origin(self.source_root)
+
+    def published(self, url: str) -> str:
+        """The published address of a fetched one; any other URL stays as it is."""
+        if not self.is_staged or (url.startswith(self.root) and not self.source_root.startswith(self.root)):
+            return url
+        return _moved(url, self.source_root, self.root)
+
+    def source_url(self, url: str) -> str:
+        """Where to fetch a published address."""
+        return _moved(url, self.root, self.source_root) if self.is_staged else url
+
+    def is_twin(self, url: str) -> bool:
+        """Whether the URL is the site's but for its scheme or ``www``, and so may redirect into it."""
+        return url.startswith(self._twin_roots)
+
+    @cached_property
+    def _twin_roots(self) -> tuple[str, ...]:
+        bare = self.source_root.partition("://")[2].removeprefix("www.")
+        roots = {f"{scheme}://{www}{bare}" for scheme in ("http", "https") for www in ("", "www.")}
+        return tuple(roots - {self.source_root, self.root})
+
+    def after_start_redirect(self, target: str) -> "Scope":
+        """The scope once the start page has moved to ``target``, a fetched address.
+
+        The origin moves with it. The directory stays unless the target is outside it.
+        """
+        source_root = urls.origin(target) + urls.target(self.source_root)
+        if not (target.partition("?")[0] + "/").startswith(source_root):
+            source_root = root_of(target)
+        moved = Scope(target, self.root if self.is_staged else source_root, source_root)
+        return replace(moved, start=moved.published(target))
+
+    def segments(self, url: str) -> list[str]:
+        """The path's segments below the root. A trailing slash is none."""
+        return [segment for segment in url.partition("?")[0][len(self.root) :].split("/") if segment]
+
+
+def _moved(url: str, old_root: str, new_root: str) -> str:
+    if url.startswith(old_root):
+        return new_root + url[len(old_root) :]
+    path, mark, query = url.partition("?")
+    if path + "/" == old_root:
+        return (new_root if urls.target(new_root) == "/" else new_root[:-1]) + mark + query
+    return url

@@ -1,0 +1,1 @@
+"""The sitemap format: entries, the tolerant reader, the writer and the split into parts."""

@@ -1,0 +1,18 @@
+"""The limits that the sitemap protocol and Google's extensions set."""
+
+from datetime import timedelta
+
+MAX_URLS_PER_FILE = 50_000
+MAX_BYTES_PER_FILE = 52_428_800
+
+MAX_IMAGES_PER_PAGE = 1_000
+
+MAX_VIDEO_TITLE = 100
+MAX_VIDEO_DESCRIPTION = 2_048
+MAX_VIDEO_UPLOADER = 255
+MAX_VIDEO_TAGS = 32
+MAX_VIDEO_SECONDS = 28_800
+MAX_VIDEO_RATING = 5.0
+
+MAX_NEWS_PER_FILE = 1_000
+MAX_NEWS_AGE = timedelta(days=2)

@@ -1,0 +1,1 @@
+"""All that a crawl knows, on SQLite or PostgreSQL."""

@@ -1,0 +1,28 @@
+"""Keeping text from sites and users inert wherever it is shown."""
+
+import re
+
+# C0 and C1 controls drive terminals; the others reorder what is shown.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^\s/]*(?=@)|([?&]password=)[^&\s]*")
+
+
+def printable(text: str) -> str:
+    """The text with its control characters spelled out, so that no terminal obeys them."""
+    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def spreadsheet_cell(value: object) -> str:
+    """A CSV cell that no spreadsheet takes for a formula."""
+    text = "" if value is None else printable(str(value))
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def without_passwords(text: str) -> str:
+    """The text with the password of every URL in it masked."""
+    return _URL_PASSWORD.sub(r"\1\2***", text)
+
+
+def counted(number: int, noun: str) -> str:
+    """``1 page``, ``1,200 pages``."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,33 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.command import Command
+from tests.support.site import Site
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _clean_environment(tmp_path, monkeypatch):
+    """No test sees the user's proxies, options or states."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name.startswith("SITEMAPCRAWLER_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state-home"))
+    monkeypatch.setenv("COLUMNS", "200")
+
+
+@pytest.fixture
+def site():
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def run(tmp_path):
+    command = Command(tmp_path)
+    yield command
+    command.close()
