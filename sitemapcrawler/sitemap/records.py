@@ -1,0 +1,84 @@
+"""What the reader finds in a file: its root, its entries as written, and its faults."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+FIELDS = ("loc", "lastmod", "changefreq", "priority")
+
+
+class Kind(StrEnum):
+    URLSET = "urlset"
+    INDEX = "index"
+    TEXT = "text"
+    RSS = "rss"
+    ATOM = "atom"
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    kind: Kind
+    line: int
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    """An XML element. A misspelt namespace of the protocol or an extension is already put right."""
+
+    namespace: str
+    name: str
+    line: int
+    text: str = ""
+    """What comes before the first child, with no white space around it."""
+    attributes: dict[str, str] = field(default_factory=dict)
+    """One with a prefix is named ``{namespace}name``."""
+    children: list["Element"] = field(default_factory=list)
+    tail: str = ""
+    """The text between its end tag and the next tag."""
+
+    def find_all(self, name: str) -> list["Element"]:
+        return [child for child in self.children if child.name == name and child.namespace == self.namespace]
+
+    def find(self, name: str) -> "Element | None":
+        return next(iter(self.find_all(name)), None)
+
+    def text_of(self, name: str) -> str:
+        return child.text if (child := self.find(name)) else ""
+
+
+class Record(NamedTuple):
+    """One entry, with its values as written. A tuple, because a frozen dataclass is slower to make."""
+
+    line: int
+    loc: str | None
+    lastmod: str | None = None
+    changefreq: str | None = None
+    priority: str | None = None
+    offsets: Mapping[str, int] = {}
+    """How many lines below the entry's own each field is."""
+    extensions: tuple[Element, ...] = ()
+
+    def line_of(self, name: str) -> int:
+        return self.line + self.offsets.get(name, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    code: str
+    """One of the audit's codes."""
+    line: int | None
+    message: str
+    loc: str | None = None
+    final: bool = False
+    """Reading ended here, so entries may be missing."""
+    refusal: bool = False
+    """It ended because of one of the reader's own limits."""
+
+
+Event = Root | Record | Fault
+
+
+def quoted(value: str) -> str:
+    """A value from a file, short enough for a message."""
+    return f'"{value}"' if len(value) <= 80 else f'"{value[:79]}…"'
