@@ -1,0 +1,164 @@
+"""Publishing in two steps: stage every file beside its place, then rename them in a safe order."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from tempfile import TemporaryFile
+
+from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.options import Options
+from sitemapcrawler.publish.folder import Folder, made, opened
+from sitemapcrawler.publish.memory import Layout, Memory, digest, layout_in
+from sitemapcrawler.publish.parts import XmlFiles
+from sitemapcrawler.publish.published import published_locations
+from sitemapcrawler.publish.robots_line import ROBOTS, write_robots
+from sitemapcrawler.publish.series import TEXT_FILE, TextFiles, free_names
+from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.html import HtmlSitemap, load_template
+from sitemapcrawler.sitemap.names import ENTRY_POINT
+from sitemapcrawler.sitemap.split import Limits
+from sitemapcrawler.summary import PublishedFile
+
+__all__ = ["Staged", "check_out", "published_locations", "stage"]
+
+PROBE_BYTES = 8192
+"""More than a file system keeps in an inode, so that a full disk shows."""
+
+
+@dataclass(frozen=True)
+class Staged:
+    files: tuple[PublishedFile, ...]
+    deleted: tuple[str, ...]
+    """Our own earlier files that are no longer needed."""
+    to_upload: tuple[str, ...]
+    """The changed files, each before any that names it."""
+    warnings: tuple[str, ...]
+    memory: str
+    """To store before ``put_in_place``, and to hand to the next ``stage``."""
+    _folder: Folder = field(repr=False)
+
+    def put_in_place(self) -> None:
+        """Stopped at any point, this leaves an index whose parts all exist. A dry run does nothing."""
+        folder = self._folder
+        if folder.dry_run:
+            return
+        try:
+            folder.rename([name for name in folder.files if name not in (ENTRY_POINT, ROBOTS)])
+            folder.rename([ENTRY_POINT])
+            folder.rename([ROBOTS])
+            for name in self.deleted:
+                (folder.path / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise RefusedError(
+                f"Publishing stopped part-way: cannot replace {error.filename2 or error.filename}: "
+                f"{error.strerror}. Every file in {folder.path} is whole. Mend that and run again."
+            ) from None
+
+
+def check_out(options: Options) -> None:
+    """Find, before any work is done, what would keep the files from being written."""
+    if options.html_template:
+        load_template(options.html_template)
+    with _refusing(options.out):
+        if options.out.exists() and not options.out.is_dir():
+            raise RefusedError(f"Nothing was published: {options.out} is a file. --out takes a folder.")
+        if not options.dry_run:
+            with made(options.out), TemporaryFile(dir=options.out, buffering=0) as probe:
+                probe.write(bytes(PROBE_BYTES))
+                os.fsync(probe.fileno())
+
+
+@contextmanager
+def stage(
+    entries: Iterable[Entry],
+    root: str,
+    options: Options,
+    now: datetime,
+    *,
+    memory: str | None = None,
+    site_robots: bytes | None = None,
+) -> Iterator[Staged]:
+    """Write the files for these entries, which come sorted by URL and each once, under temporary names.
+
+    ``root`` is the directory URL that the files are served from. ``site_robots`` is the site's own
+    robots.txt, empty if it has none, or None if it is unknown or may not be copied.
+    """
+    with ExitStack() as stack:
+        with _refusing(options.out):
+            folder = stack.enter_context(opened(options.out, root, options.dry_run))
+            before = Memory.from_json(memory) if memory else Memory(layout_in(folder))
+            layout, text_files = _write_sitemaps(entries, folder, options, now, before.layout)
+            if key := options.indexnow_key:
+                _write_key(folder, key)
+            robots = write_robots(folder, site_robots, before.robots_copies)
+            deleted, old_text_files = _obsolete(folder, before)
+        withheld = robots.has_no_rules and site_robots is None and options.public_url is not None
+        if withheld:
+            folder.warnings.append(
+                f"{options.out / ROBOTS} holds only the Sitemap line. If the public site has a robots.txt, "
+                "add the line to that one: uploading this one would lose its rules."
+            )
+        changed = [name for name, file in folder.files.items() if file.changed]
+        changed.sort(key=lambda name: (name == ROBOTS, name == ENTRY_POINT))
+        yield Staged(
+            files=tuple(sorted(folder.files.values(), key=lambda file: file.name != ENTRY_POINT)),
+            deleted=deleted,
+            to_upload=tuple(name for name in changed if not (withheld and name == ROBOTS)),
+            warnings=tuple(folder.warnings),
+            memory=Memory(layout, robots.copies, (*text_files, *old_text_files)).to_json(),
+            _folder=folder,
+        )
+
+
+def _write_sitemaps(
+    entries: Iterable[Entry], folder: Folder, options: Options, now: datetime, before: Layout
+) -> tuple[Layout, list[str]]:
+    """Every kind from one pass over the entries. Gives the new layout and the text files' digests."""
+    xml = XmlFiles(folder, options, now, before)
+    text = TextFiles(folder, Limits(options.max_urls_per_file, options.max_bytes_per_file))
+    with HtmlSitemap(folder.root) as html:
+        if "text" in options.with_:
+            entries = _shown_to(text.add, entries)
+        if "html" in options.with_:
+            entries = _shown_to(html.add, entries)
+        xml.write(entries)
+        text.flush()
+        if "html" in options.with_:
+            names = free_names(folder, "sitemap", ".html")
+            for name, content, count in html.pages(load_template(options.html_template), names):
+                folder.write(name, content, count)
+    return xml.layout, text.digests
+
+
+def _shown_to(add: Callable[[Entry], None], entries: Iterable[Entry]) -> Iterator[Entry]:
+    for entry in entries:
+        add(entry)
+        yield entry
+
+
+def _write_key(folder: Folder, key: str) -> None:
+    name = f"{key}.txt"
+    old = folder.read(name) or b""
+    folder.write(name, old if old.strip() == key.encode() else key.encode())
+
+
+def _obsolete(folder: Folder, before: Memory) -> tuple[tuple[str, ...], list[str]]:
+    """The files to delete, and the digests by which a rerun after a crash knows the text files among them."""
+    others = sorted(path.name for path in folder.path.glob("sitemap*") if path.name not in folder.files)
+    texts = {name: digest(folder.read(name) or b"") for name in filter(TEXT_FILE.fullmatch, others)}
+    ours = {name: key for name, key in texts.items() if key in before.text_files}
+    return tuple(name for name in others if name in ours or folder.is_ours(name)), list(ours.values())
+
+
+@contextmanager
+def _refusing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RefusedError(
+            f"Nothing was published: cannot write to {out}: {error.strerror or error}. "
+            "Its files are untouched. Free some space, check the permissions, or choose another --out."
+        ) from None

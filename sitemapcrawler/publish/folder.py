@@ -1,0 +1,166 @@
+"""The output folder: files are written beside their places, then renamed into them."""
+
+import fcntl
+import gzip
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from sitemapcrawler import urls
+from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.sitemap.writer import mark
+from sitemapcrawler.summary import PublishedFile
+
+MARK_WITHIN_BYTES = 256
+READABLE_BY_ALL = 0o444
+
+_TEMPORARY = ".{}.sitemapcrawler-tmp"
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A file's new bytes, on disk and not yet in place."""
+
+    temporary: Path
+    place: Path
+    is_new: bool
+
+
+class Folder:
+    """In a dry run it compares and writes nothing."""
+
+    def __init__(self, path: Path, root: str, dry_run: bool) -> None:
+        self.path = path
+        self.root = root
+        self.files: dict[str, PublishedFile] = {}
+        self.drafts: dict[str, Draft] = {}
+        self.warnings: list[str] = []
+        self.dry_run = dry_run
+
+    def read(self, name: str) -> bytes | None:
+        path = self.path / name
+        return path.read_bytes() if path.is_file() else None
+
+    def is_ours(self, name: str) -> bool:
+        path = self.path / name
+        try:
+            if not path.is_file():
+                return False
+            with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
+                return mark(name).encode() in file.read(MARK_WITHIN_BYTES)
+        except (OSError, EOFError, zlib.error):
+            return False
+
+    def is_free(self, name: str) -> bool:
+        """Whether writing this name would cost nobody a file."""
+        return not os.path.lexists(self.path / name) or self.is_ours(name)
+
+    def write(self, name: str, content: bytes, count: int | None = None) -> None:
+        path = self.path / name
+        if path.exists() and not path.is_file():
+            raise RefusedError(f"Nothing was published: {path} is not a file. Move it out of the way.")
+        is_same = path.exists() and path.stat().st_size == len(content) and path.read_bytes() == content
+        served_from = urls.origin(self.root) + "/" if name == "robots.txt" else self.root
+        self.files[name] = PublishedFile(name, served_from + name, not is_same, count)
+        if is_same or self.dry_run:
+            return
+        place = self._place_of(path)
+        draft = Draft(place.with_name(_TEMPORARY.format(name)), place, not place.exists())
+        self.drafts[name] = draft
+        _write(draft, content)
+
+    def _place_of(self, path: Path) -> Path:
+        """A link to a file of the same name, as deploy tools make, is followed. No other link is."""
+        if not path.is_symlink():
+            return path
+        target = Path(os.path.realpath(path))
+        if target.name == path.name and target.is_file():
+            return target
+        self.warnings.append(f"{path} was a link to {target}, which is untouched. It is now a file.")
+        return path
+
+    def rename(self, names: list[str]) -> None:
+        """Put these drafts in place. They are on disk when this returns."""
+        drafts = [self.drafts[name] for name in names if name in self.drafts]
+        for draft in sorted(drafts, key=lambda draft: not draft.is_new):
+            draft.temporary.replace(draft.place)
+        for parent in {draft.place.parent for draft in drafts}:
+            # Some network file systems cannot sync a folder.
+            with _descriptor(parent) as descriptor, suppress(OSError):
+                os.fsync(descriptor)
+
+    def remove_temporaries(self) -> None:
+        drafts = [draft.temporary for draft in self.drafts.values()]
+        for path in (*drafts, *self.path.glob(_TEMPORARY.format("*"))):
+            with suppress(OSError):
+                path.unlink()
+
+
+def _write(draft: Draft, content: bytes) -> None:
+    draft.temporary.unlink(missing_ok=True)
+    with draft.temporary.open("xb") as file:
+        file.write(content)
+        file.flush()
+        # Only root may give a file away, and some file systems have no owners or modes.
+        if draft.is_new:
+            mode = os.fstat(file.fileno()).st_mode | READABLE_BY_ALL
+        else:
+            old = draft.place.stat()
+            mode = old.st_mode
+            with suppress(OSError):
+                os.fchown(file.fileno(), -1, old.st_gid)
+                os.fchown(file.fileno(), old.st_uid, -1)
+        with suppress(OSError):
+            os.fchmod(file.fileno(), stat.S_IMODE(mode))
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def _descriptor(folder: Path) -> Iterator[int]:
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def made(path: Path) -> Iterator[None]:
+    """The folder exists inside the block. What had to be created goes again if it is left empty."""
+    missing = list(takewhile(lambda folder: not folder.exists(), (path, *path.parents)))
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        yield
+    finally:
+        for folder in missing:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+@contextmanager
+def opened(path: Path, root: str, dry_run: bool) -> Iterator[Folder]:
+    """The folder, for this run alone and with no temporary file left before or after."""
+    folder = Folder(path, root, dry_run)
+    with ExitStack() as stack:
+        if not dry_run:
+            stack.enter_context(made(path))
+            _lock(stack.enter_context(_descriptor(path)), path)
+            folder.remove_temporaries()
+            stack.callback(folder.remove_temporaries)
+        yield folder
+
+
+def _lock(descriptor: int, path: Path) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise RefusedError(
+            f"Nothing was published: another run is writing to {path}. Try again when it has finished."
+        ) from None
+    except OSError:
+        pass  # NFS cannot lock a folder.

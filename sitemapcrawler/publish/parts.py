@@ -1,0 +1,140 @@
+"""The XML files: the parts, the news sitemap and the entry point."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from itertools import chain, count, groupby, islice
+from operator import attrgetter
+from typing import NamedTuple
+
+from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.options import Options
+from sitemapcrawler.publish.folder import Folder
+from sitemapcrawler.publish.memory import Layout, url_set
+from sitemapcrawler.publish.series import free_names
+from sitemapcrawler.sitemap import writer
+from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.limits import MAX_NEWS_AGE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
+from sitemapcrawler.sitemap.names import ENTRY_POINT, ROOT_SECTION, first_folder, part_name, section_of
+from sitemapcrawler.sitemap.split import Limits, Line, Range, Splitter, line_of, trimmed
+from sitemapcrawler.text import counted
+
+
+class _Part(NamedTuple):
+    section: str
+    number: int
+    lines: list[Line]
+
+
+class XmlFiles:
+    def __init__(self, folder: Folder, options: Options, now: datetime, before: Layout) -> None:
+        self.layout = Layout()
+        self._folder = folder
+        self._options = options
+        self._now = now
+        self._before = before
+        self._limits = Limits(options.max_urls_per_file, options.max_bytes_per_file)
+        self._suffix = ".xml.gz" if options.gzip else ".xml"
+        self._news: list[Line] = []
+        self._index: list[tuple[str, datetime | None]] = []
+
+    def write(self, entries: Iterable[Entry]) -> None:
+        parts = self._parts(self._lines(entries))
+        first = list(islice(parts, 2))
+        if not first:
+            causes = " ".join(self._folder.warnings)
+            raise RefusedError(f"Nothing was published: there is no URL to list. {causes}".strip())
+        if len(first) == 1 and not self._news and not self._options.gzip:
+            self._remember(first[0]._replace(number=1))
+            self._write_urlset(ENTRY_POINT, first[0].lines)
+            return
+        for part in chain(iter(first), parts):
+            self._remember(part)
+            self._write_part(part_name(part.section, part.number, self._suffix), part.lines)
+        self._write_news()
+        self._folder.write(ENTRY_POINT, writer.index(ENTRY_POINT, self._index, self.layout.comment))
+
+    def _lines(self, entries: Iterable[Entry]) -> Iterator[Line]:
+        """The entries as XML. Those for the news sitemap are set aside on the way."""
+        surely_fits = self._limits.size - writer.MAX_FRAME_BYTES
+        too_large, example = 0, ""
+        for entry in entries:
+            line: Line | None = line_of(entry)
+            if line and len(line.xml) > surely_fits and not self._limits.hold([line]):
+                too_large, example = too_large + 1, example or entry.loc
+                line = trimmed(entry, self._limits)
+            if entry.news and "news" in self._options.with_:
+                article = Line(entry.loc, writer.news_element(entry, entry.news), lastmod=entry.lastmod)
+                if not self._limits.hold([article]):
+                    too_large, example = too_large + 1, example or entry.loc
+                elif self._now - entry.news.publication_date <= MAX_NEWS_AGE:
+                    self._news.append(article)
+            if line:
+                yield line
+        if too_large:
+            self._folder.warnings.append(
+                f"No file of {self._limits.size:,} bytes can hold {counted(too_large, 'page')}, such as "
+                f"{example} Images, videos and alternates were dropped until the rest fitted, or else the "
+                "page was left out. Raise --max-bytes-per-file."
+            )
+
+    def _parts(self, lines: Iterator[Line]) -> Iterator[_Part]:
+        """Sorted by URL, a folder's pages come together, while the root's come in between."""
+        root = self._splitter(ROOT_SECTION)
+        for section, pages in self._sections(lines):
+            splitter = root if section == ROOT_SECTION else self._splitter(section)
+            for line in pages:
+                if splitter.add(line):
+                    yield _Part(section, *splitter.cut())
+            if splitter is not root:
+                yield from (_Part(section, *part) for part in splitter.finish())
+        yield from (_Part(ROOT_SECTION, *part) for part in root.finish())
+
+    def _sections(self, lines: Iterator[Line]) -> Iterator[tuple[str, Iterator[Line]]]:
+        if self._options.split != "section":
+            yield ROOT_SECTION, lines
+            return
+        for folder, pages in groupby(lines, lambda line: first_folder(line.loc, self._folder.root)):
+            first = list(islice(pages, 2))
+            section = section_of(folder) if folder and len(first) > 1 else ROOT_SECTION
+            yield section, chain(first, pages)  # noqa: B031
+
+    def _splitter(self, section: str) -> Splitter:
+        def is_free(number: int) -> bool:
+            return self._folder.is_free(part_name(section, number, self._suffix))
+
+        ranges = self._before.ranges.get(section, [])
+        taken = {known.number for known in ranges}
+        unused = (number for number in count(1) if number not in taken and is_free(number))
+        ranges = [known if is_free(known.number) else Range(known.first, next(unused)) for known in ranges]
+        return Splitter(self._limits, ranges, unused)
+
+    def _remember(self, part: _Part) -> None:
+        self.layout.ranges.setdefault(part.section, []).append(Range(part.lines[0].loc, part.number))
+
+    def _write_news(self) -> None:
+        limits = Limits(min(self._limits.urls, MAX_NEWS_PER_FILE), self._limits.size)
+        names = free_names(self._folder, "sitemap-news", self._suffix)
+        while self._news:
+            fitting = limits.room_for(self._news)
+            self._write_part(next(names), self._news[:fitting], "news")
+            del self._news[:fitting]
+
+    def _write_part(self, name: str, lines: list[Line], kind: str = "") -> None:
+        if len(self._index) == MAX_URLS_PER_FILE:
+            raise RefusedError(
+                f"Nothing was published: the sitemap needs more than the {MAX_URLS_PER_FILE:,} parts that "
+                "an index may list. Raise --max-urls-per-file or --max-bytes-per-file, or use --split auto."
+            )
+        since = self._write_urlset(name, lines, kind)
+        newest = max(filter(None, [since, *map(attrgetter("lastmod"), lines)]), default=None)
+        self._index.append((self._folder.root + name, newest))
+
+    def _write_urlset(self, name: str, lines: list[Line], kind: str = "") -> datetime | None:
+        """Gives the time of the last recrawl that added or removed one of the file's URLs."""
+        by_priority = sorted(lines, key=attrgetter("priority"), reverse=True)
+        content = writer.urlset(name, map(attrgetter("xml"), by_priority))
+        self._folder.write(name, writer.packed(content) if name.endswith(".gz") else content, len(lines))
+        key = kind + url_set(map(attrgetter("loc"), lines))
+        since = self._before.url_sets.get(key, self._now if self._before.url_sets else None)
+        self.layout.url_sets[key] = since
+        return since

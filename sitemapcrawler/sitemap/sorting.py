@@ -1,0 +1,58 @@
+"""Sorting more records than memory holds."""
+
+import heapq
+import marshal
+from collections.abc import Iterator
+from contextlib import ExitStack
+from tempfile import TemporaryFile
+from typing import IO, Any, Generic, Self, TypeVar
+
+RUN_RECORDS = 500_000
+RUN_TEXT = 50_000_000
+BATCH_RECORDS = 500
+
+Record = TypeVar("Record", bound=tuple[Any, ...])
+
+
+class Sorter(Generic[Record]):
+    """Takes plain tuples of text and numbers, and gives them back in order as often as it is asked."""
+
+    def __init__(self) -> None:
+        self._files = ExitStack()
+        self._runs: list[IO[bytes]] = []
+        self._records: list[Record] = []
+        self._text = 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._files.close()
+
+    def add(self, record: Record, text_length: int) -> None:
+        if len(self._records) >= RUN_RECORDS or self._text > RUN_TEXT:
+            self._spill()
+        self._records.append(record)
+        self._text += text_length
+
+    def _spill(self) -> None:
+        run = self._files.enter_context(TemporaryFile())  # noqa: SIM115
+        self._records.sort()
+        for start in range(0, len(self._records), BATCH_RECORDS):
+            marshal.dump(marshal.dumps(self._records[start : start + BATCH_RECORDS]), run)
+        marshal.dump(b"", run)
+        self._runs.append(run)
+        self._records, self._text = [], 0
+
+    def __iter__(self) -> Iterator[Record]:
+        if not self._runs:
+            self._records.sort()
+            return iter(self._records)
+        if self._records:
+            self._spill()
+        return heapq.merge(*map(self._read, self._runs))
+
+    def _read(self, run: IO[bytes]) -> Iterator[Record]:
+        run.seek(0)
+        while batch := marshal.load(run):
+            yield from marshal.loads(batch)

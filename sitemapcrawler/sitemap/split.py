@@ -1,0 +1,124 @@
+"""Cutting sorted URLs into parts. A part is a range of URLs, so a page that comes or goes touches one."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from operator import attrgetter
+from typing import NamedTuple
+
+from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.writer import MAX_FRAME_BYTES, url_element, urlset
+
+FILL = 0.9
+"""How full a newly cut part is. The rest is room for pages to come."""
+DEFAULT_PRIORITY = 0.5
+
+
+class Line(NamedTuple):
+    """An entry once it is written, with what its part needs to know of it."""
+
+    loc: str
+    xml: bytes
+    priority: float = DEFAULT_PRIORITY
+    lastmod: datetime | None = None
+
+
+class Range(NamedTuple):
+    """A part's place: it holds the URLs from its first to the next part's first."""
+
+    first: str
+    number: int
+
+
+@dataclass(frozen=True)
+class Limits:
+    urls: int
+    size: int
+
+    def hold(self, lines: Sequence[Line]) -> bool:
+        return len(lines) <= self.urls and len(urlset("", (line.xml for line in lines))) <= self.size
+
+    def room_for(self, lines: Sequence[Line]) -> int:
+        """How many of these lines, from the first, go in one file. Never none."""
+        size, count = MAX_FRAME_BYTES, 0
+        for line in lines[: self.urls]:
+            size += len(line.xml)
+            if size > self.size:
+                break
+            count += 1
+        # The frame is smaller than its most unless every extension is in use.
+        while count < len(lines) and self.hold(lines[: count + 1]):
+            count += 1
+        return max(count, 1)
+
+
+def line_of(entry: Entry) -> Line:
+    priority = DEFAULT_PRIORITY if entry.priority is None else entry.priority
+    return Line(entry.loc, url_element(entry), priority, entry.lastmod)
+
+
+def trimmed(entry: Entry, limits: Limits) -> Line | None:
+    """An entry too large for any file, with as much of its extensions as fits. None if nothing does."""
+
+    def keeping(count: int) -> Line:
+        alternates = entry.alternates[:count]
+        videos = entry.videos[: count - len(alternates)]
+        images = entry.images[: count - len(alternates) - len(videos)]
+        return line_of(replace(entry, alternates=alternates, videos=videos, images=images))
+
+    counts = range(len(entry.alternates) + len(entry.videos) + len(entry.images))
+    too_many = bisect_left(counts, True, key=lambda count: not limits.hold([keeping(count)]))
+    return keeping(too_many - 1) if too_many else None
+
+
+class Splitter:
+    """Takes lines in order of URL and gives numbered parts, holding about two files' worth at most."""
+
+    def __init__(self, limits: Limits, ranges: Sequence[Range], free_numbers: Iterator[int]) -> None:
+        self._limits = limits
+        self._ranges = ranges
+        self._free_numbers = free_numbers
+        self._used: set[int] = set()
+        self._lines: list[Line] = []
+        self._size = 0
+
+    def add(self, line: Line) -> bool:
+        """Whether enough is now known to ``cut`` a part."""
+        self._lines.append(line)
+        self._size += len(line.xml)
+        return len(self._lines) > 2 * self._limits.urls or self._size > 2 * self._limits.size
+
+    def cut(self) -> tuple[int, list[Line]]:
+        """The next part. Earlier ranges stay as they are unless they have outgrown a file."""
+        following = self._place() + 1
+        lines = self._lines
+        if following < len(self._ranges):
+            lines = lines[: bisect_left(lines, self._ranges[following].first, key=attrgetter("loc"))]
+        count = len(lines) if self._limits.hold(lines) else self._split_point(lines)
+        return self._take(count)
+
+    def finish(self) -> Iterator[tuple[int, list[Line]]]:
+        if self._lines and not self._used and self._limits.hold(self._lines):
+            yield self._take(len(self._lines))
+        while self._lines:
+            yield self.cut()
+
+    def _split_point(self, lines: list[Line]) -> int:
+        full = self._limits.room_for(lines)
+        roomy = max(int(full * FILL), 1)
+        costs_a_file = self._limits.hold(lines[full:]) and not self._limits.hold(lines[roomy:])
+        return full if costs_a_file else roomy
+
+    def _place(self) -> int:
+        return max(bisect_right(self._ranges, self._lines[0].loc, key=attrgetter("first")) - 1, 0)
+
+    def _take(self, count: int) -> tuple[int, list[Line]]:
+        number = self._ranges[self._place()].number if self._ranges else None
+        if number is None or number in self._used:
+            number = next(self._free_numbers)
+        self._used.add(number)
+        lines = self._lines[:count]
+        del self._lines[:count]
+        self._size -= sum([len(line.xml) for line in lines])
+        return number, lines
