@@ -1,0 +1,173 @@
+"""What Google's image, video and news extensions require, as one table for checking and for repair."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+
+from sitemapcrawler.sitemap import languages, limits, values
+from sitemapcrawler.sitemap.entry import IMAGE_NS, NEWS_NS, VIDEO_NS, XHTML_NS
+from sitemapcrawler.sitemap.records import Element, quoted
+
+ANY_NUMBER = 1_000_000
+
+
+@dataclass(frozen=True)
+class Form:
+    wanted: str
+    accepts: Callable[[str], object]
+    meant: Callable[[str, str | None], str | None] = lambda text, base: text
+    """What to write for a text, given the address that relative ones start from."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    form: Form | None = None
+    required: bool = False
+    most: int = 1
+    retired: bool = False
+    children: Mapping[str, "Rule"] = field(default_factory=dict)
+    """In the schema's order."""
+
+
+@dataclass(frozen=True)
+class Extension:
+    name: str
+    rule: Rule
+    missing_code: str
+    invalid_code: str
+    too_many_code: str
+
+
+def _text(most: int = ANY_NUMBER) -> Form:
+    return Form(
+        f"text of 1 to {most:,} characters", lambda t: 0 < len(t) <= most, lambda t, _: t[:most].strip()
+    )
+
+
+def _whole(wanted: str, least: int, most: int) -> Form:
+    return Form(wanted, lambda text: re.fullmatch("[0-9]{1,18}", text) and least <= int(text) <= most)
+
+
+def _words(wanted: str, accepts: Callable[[str], bool], spell: Callable[[str], str]) -> Form:
+    return Form(wanted, lambda t: all(map(accepts, t.split())), lambda t, _: spell(t.replace(",", " ")))
+
+
+def _is_day_or_finer(text: str) -> bool:
+    return len(text) >= values.DAY_LENGTH and values.w3c_moment(text) is not None
+
+
+def _meant_yes_or_no(text: str, base: str | None) -> str:
+    return {"true": "yes", "false": "no"}.get(text.lower(), text.lower())
+
+
+_ADDRESS = Form(
+    "an absolute http(s) URL",
+    values.web_url,
+    lambda text, base: text if values.web_url(text) and " " not in text else values.meant_url(text, base),
+)
+_VIDEO_DATE = Form(
+    "a day, or a time with seconds and a zone",
+    lambda text: values.schema_date(text) == text,
+    lambda text, _: values.schema_date(text),
+)
+_NEWS_DATE = Form("a W3C date with at least a day", _is_day_or_finer, _VIDEO_DATE.meant)
+_YES_OR_NO = Form("yes or no", lambda text: re.fullmatch("yes|Yes|YES|no|No|NO", text), _meant_yes_or_no)
+_RATING = Form(
+    f"a number from 0.0 to {limits.MAX_VIDEO_RATING}",
+    lambda text: values.is_decimal(text, limits.MAX_VIDEO_RATING),
+    lambda text, _: text.replace(",", "."),
+)
+_LANGUAGE = Form(
+    "an ISO 639 code with no region, zh-cn or zh-tw",
+    languages.is_news_language,
+    lambda text, _: languages.meant_news_language(text),
+)
+_RETIRED = Rule(retired=True)
+
+_IMAGE = {
+    "loc": Rule(_ADDRESS, required=True),
+    **dict.fromkeys(["caption", "geo_location", "title", "license"], _RETIRED),
+}
+_VIDEO = {
+    "thumbnail_loc": Rule(_ADDRESS, required=True),
+    "title": Rule(_text(limits.MAX_VIDEO_TITLE), required=True),
+    "description": Rule(_text(limits.MAX_VIDEO_DESCRIPTION), required=True),
+    "content_loc": Rule(_ADDRESS),
+    "player_loc": Rule(_ADDRESS),
+    "duration": Rule(_whole(f"1 to {limits.MAX_VIDEO_SECONDS:,} whole seconds", 1, limits.MAX_VIDEO_SECONDS)),
+    "expiration_date": Rule(_VIDEO_DATE),
+    "rating": Rule(_RATING),
+    "content_segment_loc": Rule(most=ANY_NUMBER),
+    "view_count": Rule(_whole("a whole number", 0, 10**18)),
+    "publication_date": Rule(_VIDEO_DATE),
+    "tag": Rule(most=limits.MAX_VIDEO_TAGS),
+    "category": _RETIRED,
+    "family_friendly": Rule(_YES_OR_NO),
+    "restriction": Rule(_words("ISO 3166 codes with spaces between", languages.is_region, str.upper)),
+    "gallery_loc": _RETIRED,
+    "price": Rule(retired=True, most=ANY_NUMBER),
+    "requires_subscription": Rule(_YES_OR_NO),
+    "uploader": Rule(_text(limits.MAX_VIDEO_UPLOADER)),
+    "tvshow": _RETIRED,
+    "platform": Rule(_words("some of web, mobile and tv", ("web", "mobile", "tv").__contains__, str.lower)),
+    "live": Rule(_YES_OR_NO),
+    "id": Rule(most=ANY_NUMBER),
+}
+_PUBLICATION = {"name": Rule(_text(), required=True), "language": Rule(_LANGUAGE, required=True)}
+_NEWS = {
+    "publication": Rule(required=True, children=_PUBLICATION),
+    **dict.fromkeys(["access", "genres"], _RETIRED),
+    "publication_date": Rule(_NEWS_DATE, required=True),
+    "title": Rule(_text(), required=True),
+    **dict.fromkeys(["keywords", "stock_tickers"], _RETIRED),
+}
+
+EXTENSIONS = {
+    IMAGE_NS: Extension(
+        "image",
+        Rule(most=limits.MAX_IMAGES_PER_PAGE, children=_IMAGE),
+        *("image-invalid", "image-invalid", "image-too-many"),
+    ),
+    VIDEO_NS: Extension(
+        "video",
+        Rule(most=ANY_NUMBER, children=_VIDEO),
+        *("video-missing-tag", "video-invalid-value", "video-invalid-value"),
+    ),
+    NEWS_NS: Extension(
+        "news", Rule(children=_NEWS), "news-missing-tag", "news-invalid-value", "news-too-many"
+    ),
+}
+
+_VIDEO_SOURCES = ("content_loc", "player_loc")
+
+
+def known_children(parent: Element, rule: Rule) -> Iterator[tuple[Element, Rule]]:
+    for child in parent.children:
+        if child.namespace == parent.namespace and child.name in rule.children:
+            yield child, rule.children[child.name]
+
+
+def missing_children(parent: Element, rule: Rule) -> list[str]:
+    """The names of the required children that are absent or empty."""
+    present = {child.name for child, _ in known_children(parent, rule) if child.text or child.children}
+    missing = [name for name, each in rule.children.items() if each.required and name not in present]
+    if rule.children is _VIDEO and present.isdisjoint(_VIDEO_SOURCES):
+        missing.append(" or ".join(_VIDEO_SOURCES))
+    return missing
+
+
+def objection(element: Element, rule: Rule, page: str | None) -> str | None:
+    """What is wrong with this element's own value, to follow its name in a sentence."""
+    if rule.form and not rule.form.accepts(element.text):
+        return f"is {quoted(element.text)}, and should be {rule.form.wanted}"
+    if element.name in _VIDEO_SOURCES and page and values.web_url(element.text) == page:
+        return "is the page's own URL"
+    needs_relationship = element.name in ("restriction", "platform")
+    if needs_relationship and element.attributes.get("relationship") not in ("allow", "deny"):
+        return 'needs relationship="allow" or "deny"'
+    return None
+
+
+def is_alternate(element: Element) -> bool:
+    """Other ``xhtml:link`` elements, such as those for mobile pages, have no ``hreflang``."""
+    return element.namespace == XHTML_NS and element.name == "link" and "hreflang" in element.attributes

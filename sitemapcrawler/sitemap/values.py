@@ -1,0 +1,109 @@
+"""The values of an entry: what the protocol accepts, and what a value that it rejects was meant to be."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+
+from sitemapcrawler import urls
+from sitemapcrawler.dates import parse_date, utc, w3c
+from sitemapcrawler.sitemap.entry import ChangeFreq
+
+CHANGEFREQS = frozenset(word.value for word in ChangeFreq)
+DAY_LENGTH = len("2026-04-23")
+
+_W3C_DATE = re.compile(
+    r"\d{4}(?:-\d\d(?:-\d\d(?:T(?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-](?:(?:0\d|1[0-3]):[0-5]\d|14:00)))?)?)?",
+    re.ASCII,
+)
+_TO_THE_MINUTE = re.compile(r"(?<=T\d\d:\d\d)(?=[Z+-])")
+_DECIMAL = re.compile(r"\+?(?:\d+\.?\d*|\.\d+)", re.ASCII)
+_SCHEME = re.compile(r"(?i)[a-z][a-z0-9+-]*+:(?!\d+(?:/|$))")
+_WEB_SCHEME = re.compile(r"(?i)https?://[^/]")
+_SPELLED_DAY = re.compile(
+    r"(?i)([a-z]{3,9}|\d{1,4})[-/., ]+([a-z]{3,9}|\d{1,2})[-/., ]+(\d{1,4})(?:[T, ]+(\d.*))?"
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+
+
+def web_url(text: str) -> str | None:
+    """The normalised URL, if the text has an http(s) scheme and a host. A browser would ask for less."""
+    return urls.absolute(text) if _WEB_SCHEME.match(text) else None
+
+
+def is_relative(text: str) -> bool:
+    return not _SCHEME.match(text)
+
+
+def meant_url(text: str, base: str | None) -> str | None:
+    """The normalised URL, resolved against ``base``. A start like ``www.example.com/`` is a host."""
+    first = text.partition("/")[0].lower()
+    if (
+        base
+        and is_relative(text)
+        and (first.startswith("www.") or first == urls.origin(base).partition("//")[2])
+    ):
+        text = f"//{text}"
+    return urls.absolute(text, base) if text else None
+
+
+def w3c_moment(text: str) -> datetime | None:
+    """When a W3C datetime starts; None for any other text."""
+    if not _W3C_DATE.fullmatch(text):
+        return None
+    try:
+        if len(text) <= DAY_LENGTH:
+            return datetime.fromisoformat(f"{text}-01-01"[:DAY_LENGTH] + "T00:00Z")
+        moment = datetime.fromisoformat(text)
+        return moment if moment.tzinfo is UTC and not moment.microsecond else utc(moment)
+    except (ValueError, OverflowError):
+        return None
+
+
+def is_older(date: str, other: str) -> bool:
+    """Whether one W3C datetime is before another, at the coarser precision of the two."""
+    start, other_start = w3c_moment(date), w3c_moment(other)
+    if not (start and other_start):
+        return False
+    if (length := min(len(date), len(other))) <= DAY_LENGTH:
+        # A day has no zone, so it must be earlier both in the other's zone and in UTC.
+        return date[:length] < other[:length] and w3c(start)[:length] < w3c(other_start)[:length]
+    return other_start - start >= timedelta(seconds=60 if _TO_THE_MINUTE.search(date) else 1)
+
+
+def schema_date(text: str) -> str | None:
+    """The date in a form that both the protocol and its schema take; None if it has no single reading."""
+    if w3c_moment(text):
+        return f"{text}-01-01"[:DAY_LENGTH] if len(text) < DAY_LENGTH else _TO_THE_MINUTE.sub(":00", text)
+    if spelled := _SPELLED_DAY.fullmatch(text):
+        if not (day := _only_day(*spelled.groups()[:3])):
+            return None
+        if not spelled[4]:
+            return day
+        text = f"{day}T{spelled[4].zfill(5)}".upper().replace(" UTC", "Z").replace(" GMT", "Z")
+    elif re.fullmatch(r"\d{8}|\d{4}-\d\d-\d\d(?:Z|[+-]\d\d:\d\d)", text):
+        digits = text.replace("-", "")
+        return _only_day(digits[:4], digits[4:6], digits[6:8])
+    moment = parse_date(text)
+    return moment and w3c(moment)
+
+
+def _only_day(first: str, second: str, third: str) -> str | None:
+    """23/04/2026 has one reading, and 03/04/2026 has two."""
+    readings = [(first, second, third), (third, second, first), (third, first, second)]
+    days = set()
+    for year, month, day in readings:
+        with suppress(ValueError):
+            number = int(month) if month.isdigit() else _MONTHS.index(month[:3].lower()) + 1
+            if len(year) == 4:
+                days.add(datetime(int(year), number, int(day), tzinfo=UTC).date().isoformat())
+    return days.pop() if len(days) == 1 else None
+
+
+def is_decimal(text: str, most: float) -> bool:
+    return bool(_DECIMAL.fullmatch(text)) and float(text) <= most
+
+
+@lru_cache(maxsize=256)
+def is_priority(text: str) -> bool:
+    return is_decimal(text, 1.0)
