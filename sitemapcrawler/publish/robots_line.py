@@ -42,7 +42,7 @@ def write_robots(folder: Folder, site_robots: bytes | None, copies: tuple[str, .
     sitemap = folder.root + ENTRY_POINT
     old = folder.read(ROBOTS)
     fresh_copy = with_line(site_robots or b"", sitemap)
-    # A run may have put its copy in place and not been remembered. But the site may also just serve this file.
+    # A run may have put its copy in place and not been remembered, unless the site just serves this file.
     is_unremembered_copy = copies != () and old == fresh_copy and old != site_robots
     is_copy = old is None or digest(old) in (copies or ()) or is_unremembered_copy
     follows_site = old is None or (is_copy and site_robots is not None)

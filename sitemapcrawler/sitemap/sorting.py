@@ -3,9 +3,11 @@
 import heapq
 import marshal
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from tempfile import TemporaryFile
 from typing import IO, Any, Generic, Self, TypeVar
+
+from sitemapcrawler.errors import RefusedError
 
 RUN_RECORDS = 500_000
 RUN_TEXT = 50_000_000
@@ -27,7 +29,9 @@ class Sorter(Generic[Record]):
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self._files.close()
+        # On a full disk, closing tries the failed write again.
+        with suppress(OSError):
+            self._files.close()
 
     def add(self, record: Record, text_length: int) -> None:
         if len(self._records) >= RUN_RECORDS or self._text > RUN_TEXT:
@@ -36,11 +40,19 @@ class Sorter(Generic[Record]):
         self._text += text_length
 
     def _spill(self) -> None:
-        run = self._files.enter_context(TemporaryFile())  # noqa: SIM115
         self._records.sort()
-        for start in range(0, len(self._records), BATCH_RECORDS):
-            marshal.dump(marshal.dumps(self._records[start : start + BATCH_RECORDS]), run)
-        marshal.dump(b"", run)
+        try:
+            run = self._files.enter_context(TemporaryFile())  # noqa: SIM115
+            for start in range(0, len(self._records), BATCH_RECORDS):
+                # Wrapped as bytes, a batch is read with one call and not with one a value.
+                marshal.dump(marshal.dumps(self._records[start : start + BATCH_RECORDS]), run)
+            marshal.dump(b"", run)
+            run.flush()
+        except OSError as error:
+            raise RefusedError(
+                f"Nothing was published: cannot write temporary files for sorting: {error.strerror}. "
+                "Free some space, or set TMPDIR to a folder that has some."
+            ) from None
         self._runs.append(run)
         self._records, self._text = [], 0
 

@@ -1,0 +1,58 @@
+"""``sitemapcrawler build``."""
+
+import click
+
+from sitemapcrawler.cli.files import say_files
+from sitemapcrawler.cli.flags import Command, takes
+from sitemapcrawler.cli.terminal import say, warn
+from sitemapcrawler.dates import current_time
+from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.options import Group, Options
+from sitemapcrawler.rows.build import build
+from sitemapcrawler.summary import Status, Summary
+from sitemapcrawler.text import counted
+
+_HEADLINES = {
+    Status.PUBLISHED: "Published {}",
+    Status.UNCHANGED: "Nothing has changed: {}",
+    Status.DRY_RUN: "Dry run: would publish {}",
+}
+
+
+@click.command("build", cls=Command)
+@click.argument("rows")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@takes("public_url", "drop_param", "keep_param", Group.FILES, "now")
+def command(rows: str, as_json: bool, options: Options) -> None:
+    """Publish a sitemap from CSV, JSON Lines or a list of URLs, with no crawl.
+
+    ROWS is a file, or - for standard input. The columns are url (or loc), and optionally lastmod,
+    changefreq, priority and title. URLs may be relative to --public-url, which is required.
+
+    \b
+    Examples:
+      sitemapcrawler build pages.csv --public-url https://example.com/
+      psql --csv -c 'SELECT path AS url, updated AS lastmod FROM pages' |
+        sitemapcrawler build - --public-url https://example.com/ --out /var/www/html
+    """
+    try:
+        summary = build(rows, options)
+    except RefusedError as error:
+        if as_json:
+            now = options.now or current_time()
+            click.echo(Summary(options.public_url or "", Status.REFUSED, now, str(error)).to_json())
+        raise
+    _say_summary(summary)
+    if as_json:
+        click.echo(summary.to_json())
+
+
+def _say_summary(summary: Summary) -> None:
+    changes = f" ({summary.added:,} added, {summary.removed:,} removed)"
+    listed = counted(summary.listed, "URL") + (changes if summary.added or summary.removed else "")
+    say(_HEADLINES[summary.status].format(listed) + ".", bold=True)
+    for reason in summary.reasons:
+        say(f"  Left out {counted(reason.count, 'row')}: {reason.reason}, such as {reason.example}")
+    say_files(str(summary.out), summary.files, summary.deleted_files, summary.status is Status.DRY_RUN)
+    for warning in summary.warnings:
+        warn(warning)

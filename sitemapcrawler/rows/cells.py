@@ -1,0 +1,84 @@
+"""Reading a cell as a date, a priority or a changefreq. Each raises ValueError if it is none."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from dateutil import parser
+
+from sitemapcrawler.dates import utc
+from sitemapcrawler.sitemap.entry import ChangeFreq
+
+MAX_DATE_LENGTH = 80
+
+NO_VALUE = frozenset({"", "NULL", "null", "Null", r"\N"})
+
+_MYSQL_NO_DATE = "0000-00-00"
+_UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3}|\.[0-9]+)?")
+_ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[Tt ]|$)")
+_YEAR_FIRST = re.compile(r"[0-9]{4}")
+# dateutil reads GMT+2 as POSIX does, two hours west. Spreadsheets and JavaScript mean east.
+_NAMED_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-])|\s*\(.*\)$")
+# A part that the text lacks is taken from the default, so two defaults show it.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
+
+
+class AmbiguousDateError(Exception):
+    def __init__(self, readings: set[datetime]) -> None:
+        super().__init__(" or ".join(sorted(reading.date().isoformat() for reading in readings)))
+
+
+def read_date(text: str) -> datetime | None:
+    if text in NO_VALUE or text.startswith(_MYSQL_NO_DATE):
+        return None
+    if _ISO_DAY.match(text):
+        try:
+            return utc(datetime.fromisoformat(text))
+        except (ValueError, OverflowError):
+            pass
+    if seconds := _UNIX_TIME.fullmatch(text):
+        return datetime.fromtimestamp(int(seconds[1]), UTC)
+    readings = _readings(_NAMED_OFFSET.sub("", text)) if len(text) <= MAX_DATE_LENGTH else set()
+    if len(readings) > 1:
+        raise AmbiguousDateError(readings)
+    if not readings:
+        raise ValueError(text)
+    return readings.pop()
+
+
+def _readings(text: str) -> set[datetime]:
+    """What the text means with the month first, the day first and the year first."""
+    orders = [(False, True)] if _YEAR_FIRST.match(text) else [(False, False), (True, False), (False, True)]
+    readings = set()
+    for day_first, year_first in orders:
+        with suppress(ValueError, ArithmeticError):
+            one, other = (
+                parser.parse(text, default=default, dayfirst=day_first, yearfirst=year_first, tzinfos=_zone)
+                for default in _DEFAULTS
+            )
+            if one == other:
+                readings.add(utc(one))
+    return readings
+
+
+def _zone(name: str | None, offset: int | None) -> int:
+    """An abbreviation such as CST or IST means different zones in different places."""
+    if name and offset is None:
+        raise ValueError(name)
+    return offset or 0
+
+
+@lru_cache(maxsize=256)
+def read_priority(text: str) -> float | None:
+    if text in NO_VALUE:
+        return None
+    priority = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
+    if not 0 <= priority <= 1:
+        raise ValueError(text)
+    return priority
+
+
+@lru_cache(maxsize=256)
+def read_changefreq(text: str) -> str | None:
+    return None if text in NO_VALUE else ChangeFreq(text.lower()).value
