@@ -28,6 +28,10 @@ class Rule:
     children: Mapping[str, "Rule"] = field(default_factory=dict)
     """In the schema's order."""
 
+    @property
+    def too_often(self) -> str:
+        return f"comes more than {self.most:,} times" if self.most > 1 else "is repeated"
+
 
 @dataclass(frozen=True)
 class Extension:

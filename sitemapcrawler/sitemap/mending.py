@@ -109,7 +109,7 @@ class Mending:
         if missing := missing_children(mended, rule):
             cause = f"has no valid {missing[0]}"
         elif siblings[element.name] >= rule.most:
-            cause = f"comes more than {rule.most:,} times" if rule.most > 1 else "is repeated"
+            cause = rule.too_often
         else:
             cause = objection(mended, rule, self._page) or ""
         if cause:

@@ -10,7 +10,7 @@ from sitemapcrawler.sitemap.records import quoted
 
 PREFIXES = {"image": IMAGE_NS, "video": VIDEO_NS, "news": NEWS_NS, "xhtml": XHTML_NS}
 
-_XML_NS = "http://www.w3.org/XML/1998/namespace"
+XML_NS = "http://www.w3.org/XML/1998/namespace"
 _RIGHT = {SITEMAP_NS, *PREFIXES.values()}
 _LOOKALIKES = (
     (re.compile(r"(?i)sitemaps?[-/]image"), IMAGE_NS),
@@ -49,7 +49,7 @@ class Namespaces:
         if uri in _RIGHT or (self._is_feed and (uri or not prefix)):
             return uri
         if prefix == "xml":
-            return _XML_NS
+            return XML_NS
         meant = self._meant(prefix, uri)
         if meant:
             owner = f"The namespace of {prefix}:" if prefix else "The namespace"

@@ -85,7 +85,7 @@ def schema_date(text: str) -> str | None:
         digits = text.replace("-", "")
         return _only_day(digits[:4], digits[4:6], digits[6:8])
     moment = parse_date(text)
-    return moment and w3c(moment)
+    return w3c(moment) if moment else None
 
 
 def _only_day(first: str, second: str, third: str) -> str | None:

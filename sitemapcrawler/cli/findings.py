@@ -1,0 +1,101 @@
+"""The flags that ``check`` and ``audit`` share, and what they do with findings."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sitemapcrawler.audit import reports
+from sitemapcrawler.audit.baseline import Baseline, baseline_of, new_findings, read_baseline, write_baseline
+from sitemapcrawler.audit.report import Report, require_known_codes
+from sitemapcrawler.cli.flags import Callback
+from sitemapcrawler.cli.terminal import say
+from sitemapcrawler.errors import UsageError
+from sitemapcrawler.options import Options
+from sitemapcrawler.text import counted
+
+EXIT_FINDINGS = 1
+
+
+@dataclass(frozen=True)
+class Reporting:
+    options: Options
+    format: str
+    output: Path | None
+    update_baseline: bool
+    baseline: Baseline
+
+    def conclude(self, found: Report, inputs: Iterable[str]) -> int:
+        """Report what ``--skip`` and the baseline leave, and give the exit code. No input is overwritten."""
+        wanted = [finding for finding in found.findings if finding.code not in self.options.skip]
+        baseline, path = self.baseline, self.options.baseline
+        if self.output and self.output.resolve() in {
+            Path(name).resolve() for name in (*inputs, path) if name
+        }:
+            raise UsageError(
+                f"--output {self.output} is a file that was read. It is untouched; name another."
+            )
+        if self.update_baseline and path:
+            write_baseline(path, baseline := baseline_of(wanted))
+            say(f"{path} now holds {counted(len(wanted), 'finding')}.")
+        new = new_findings(wanted, baseline) if baseline else wanted
+        known, skipped = len(wanted) - len(new), len(found.findings) - len(wanted)
+        report = replace(
+            found, findings=tuple(new), fail_on=self.options.fail_on, known=known, skipped=skipped
+        )
+        self._write(report)
+        return EXIT_FINDINGS if report.failed else 0
+
+    def _write(self, report: Report) -> None:
+        text = "".join(reports.render(report, self.format))
+        if not self.output:
+            click.echo(text if self.format == "text" else text.encode(errors="replace"), nl=False)
+            return
+        try:
+            self.output.parent.mkdir(parents=True, exist_ok=True)
+            self.output.write_bytes(click.unstyle(text).encode(errors="replace"))
+        except OSError as error:
+            raise UsageError(f"Cannot write --output {self.output}: {error.strerror}.") from None
+        say(f"{report.verdict} The report is in {self.output}.")
+
+
+def reports_findings(callback: Callback) -> Callback:
+    """Give a command the report's flags, as ``reporting``. Goes below ``takes(Group.FINDINGS)``.
+
+    Wrong flags and an unreadable baseline are refused here, before any work is done.
+    """
+
+    @click.option(
+        "--format",
+        type=click.Choice(list(reports.FORMATS), case_sensitive=False),
+        default="text",
+        help="The kind of report. Default: text.",
+    )
+    @click.option(
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Write the report to this file, not to stdout.",
+    )
+    @click.option(
+        "--update-baseline", is_flag=True, help="Record this run's findings in the --baseline file."
+    )
+    @wraps(callback)
+    def with_reporting(
+        options: Options, format: str, output: Path | None, update_baseline: bool, **arguments: Any
+    ) -> Any:
+        require_known_codes(options.skip)
+        path = options.baseline
+        if update_baseline and not path:
+            raise UsageError("--update-baseline needs --baseline FILE, the file to write.")
+        baseline = read_baseline(path) if path and (path.exists() or not update_baseline) else Counter()
+        reporting = Reporting(
+            options, format, None if output == Path("-") else output, update_baseline, baseline
+        )
+        return callback(options=options, reporting=reporting, **arguments)
+
+    return with_reporting

@@ -1,0 +1,66 @@
+"""``sitemapcrawler list``."""
+
+import json
+import sys
+
+import click
+
+from sitemapcrawler.cli.flags import Command, takes
+from sitemapcrawler.cli.source import follow_flag, location_flag, opened
+from sitemapcrawler.cli.terminal import warn
+from sitemapcrawler.options import Group, Options
+from sitemapcrawler.sitemap.fields import fields_of
+from sitemapcrawler.sitemap.records import Fault, Kind, Record
+from sitemapcrawler.sources import SitemapFile, Walk
+from sitemapcrawler.text import counted, printable
+
+
+def _as_text(record: Record, file: SitemapFile) -> str:
+    loc = record.loc or ""
+    return loc if loc.isprintable() else printable(loc).replace("\n", "\\n")
+
+
+def _as_json(record: Record, file: SitemapFile) -> str:
+    return json.dumps({**fields_of(record), "file": file.name, "line": record.line_of("loc")})
+
+
+_FORMATS = {"text": _as_text, "jsonl": _as_json}
+
+
+@click.command("list", cls=Command)
+@click.argument("source")
+@click.option(
+    "--format",
+    type=click.Choice(list(_FORMATS), case_sensitive=False),
+    default="text",
+    help="With jsonl, every field of each entry. Default: text.",
+)
+@location_flag
+@follow_flag
+@takes(Group.REQUESTS)
+def command(source: str, format: str, location: str | None, no_follow: bool, options: Options) -> None:
+    """Print a sitemap's locations as written, one a line, with whatever can be recovered from a broken one.
+
+    SOURCE is a file, a URL, or - for standard input. An index gives the locations in its parts.
+
+    \b
+    Examples:
+      sitemapcrawler list https://example.com/sitemap.xml
+      sitemapcrawler list sitemap.xml.gz --format jsonl
+    """
+    start, fetcher = opened(source, location, options)
+    shown, faults = _FORMATS[format], 0
+    for file, events in Walk(fetcher, not no_follow).files(start):
+        for event in events:
+            if isinstance(event, Record):
+                if event.loc and (no_follow or file.kind is not Kind.INDEX):
+                    sys.stdout.buffer.write(f"{shown(event, file)}\n".encode())
+            elif isinstance(event, Fault):
+                if event.refusal or (event.final and not start.kind):
+                    raise file.error(event)
+                if event.final:
+                    warn(f"{file.name} was not read to its end. {event.message}")
+                else:
+                    faults += event.code != "element-order"
+    if faults:
+        warn(f"Read through {counted(faults, 'fault')}; sitemapcrawler check gives the details.")

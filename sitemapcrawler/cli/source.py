@@ -1,0 +1,26 @@
+"""The argument and flags of the commands that read one sitemap."""
+
+import click
+
+from sitemapcrawler.option_values import web_address
+from sitemapcrawler.options import Options
+from sitemapcrawler.sources import LazyFetcher, SitemapFile, sitemap_file
+
+
+def _address(context: click.Context, flag: click.Parameter, text: str | None) -> str | None:
+    try:
+        return web_address(text) if text is not None else None
+    except ValueError as error:
+        raise click.BadParameter(f"it {error}") from None
+
+
+location_flag = click.option(
+    "--location", metavar="URL", callback=_address, help="The address that the sitemap is served from."
+)
+follow_flag = click.option("--no-follow", is_flag=True, help="Read an index itself, and none of its parts.")
+
+
+def opened(source: str, location: str | None, options: Options) -> tuple[SitemapFile, LazyFetcher]:
+    """Headers and credentials go to the origin that the user named, and to no other."""
+    file = sitemap_file(source, location)
+    return file, LazyFetcher(options, file.name if file.is_remote else location)
