@@ -1,1 +1,1 @@
-"""From a response's bytes to its facts and links. No I/O."""
+"""From an answer's bytes to its facts and links. Nothing here does I/O."""

@@ -1,0 +1,72 @@
+"""From an address as a page writes it to the one that is published. This is the crawl's hot spot."""
+
+import re
+from functools import lru_cache
+
+from sitemapcrawler import urls
+from sitemapcrawler.scope import Scope
+
+MAX_HREF_LENGTH = 8_192
+"""Servers refuse longer ones. Those between the sitemap's limit and this one are kept, to be explained."""
+
+_CACHED_ADDRESSES = 50_000
+_CACHED_LENGTH = 400
+
+# Neither resolving nor normalising changes such a path: it has no dot segment, escape, scheme or query.
+_PLAIN_PATH = re.compile(r"(?!//)(?:/|[\w~-][\w.~-]*+)++", re.ASCII)
+# What is sure to have a path of its own, and so leads to one place from every page of a directory.
+_OWN_PATH = re.compile(r"https?://|[\w.%~-]*+/|[\w.%~-]++(?:\?|\Z)")
+
+
+class Addresses:
+    """Resolves the addresses of one site, and remembers those that its pages share."""
+
+    def __init__(self, scope: Scope, dropped_parameters: tuple[str, ...]) -> None:
+        self.scope = scope
+        self._dropped_parameters = dropped_parameters
+        self.remembered_page = lru_cache(_CACHED_ADDRESSES)(self.page)
+
+    def page(self, href: str, base: str, encoding: str) -> str | None:
+        url = urls.absolute(href, base, encoding)
+        if url is None or len(url) > MAX_HREF_LENGTH:
+            return None
+        return urls.without_tracking(self.scope.published(url), self._dropped_parameters)
+
+
+class Base:
+    """The address, as fetched, against which one page's references resolve."""
+
+    def __init__(self, addresses: Addresses, url: str, encoding: str = "utf-8") -> None:
+        self._addresses = addresses
+        self._url = url
+        self._encoding = encoding
+        self._origin = urls.origin(url)
+        self._root = self._origin + "/"
+        self._directory = urls.directory(url)
+        # A session in the directory's name has to be taken out of every link.
+        self._is_plain = ";" not in self._directory
+
+    def moved_to(self, href: str | None, encoding: str) -> "Base":
+        """The base within a document, given the ``href`` of its ``base`` element."""
+        url = href and len(href) <= MAX_HREF_LENGTH and urls.absolute(href, self._url, encoding)
+        return Base(self._addresses, url or self._url, encoding)
+
+    def page(self, href: str) -> str | None:
+        """A page's published address; None unless it is a usable http(s) URL."""
+        if len(href) > MAX_HREF_LENGTH:
+            return None
+        is_rooted = href.startswith("/")
+        if self._is_plain and _PLAIN_PATH.fullmatch(href):
+            return self._addresses.scope.published((self._origin if is_rooted else self._directory) + href)
+        if len(href) + len(self._directory) > _CACHED_LENGTH or not _OWN_PATH.match(href):
+            return self._addresses.page(href, self._url, self._encoding)
+        base = self._root if is_rooted or href.startswith(("http://", "https://")) else self._directory
+        return self._addresses.remembered_page(href, base, self._encoding)
+
+    def file(self, href: str | None) -> str | None:
+        """The published address of an image or a video. Its query may be signed, so it stays whole."""
+        if not href or len(href) > MAX_HREF_LENGTH or not href.partition("#")[0].strip():
+            return None
+        url = urls.absolute(href, self._url, self._encoding)
+        url = url and self._addresses.scope.published(url)
+        return url if url and len(url) <= urls.MAX_URL_LENGTH else None

@@ -1,0 +1,96 @@
+"""What a page declares of itself: its dates and headline, never those of a comment or a teaser."""
+
+import re
+from collections.abc import Callable, Container, Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from sitemapcrawler import urls
+from sitemapcrawler.dates import parse_date
+from sitemapcrawler.extract.addresses import Base
+from sitemapcrawler.extract.document import Document
+from sitemapcrawler.extract.items import Item
+
+MAX_MODIFIED_DATES = 3
+EARLIEST_YEAR = 1971
+"""Earlier dates are what templates print for a date that was never set."""
+
+_ARTICLE = re.compile(r"\w*(?:Article|Posting)(?<!JobPosting)|Report")
+_CONTAINER = re.compile(r"\w*Page|Blog|WebSite")
+_NEVER_THE_PAGE = frozenset(
+    {"Answer", "Comment", "UserComments", "ImageObject", "ItemList", "ListItem", "BreadcrumbList"}
+    | {"Organization", "Person", "WebSite", "WPFooter", "WPHeader", "WPSideBar"}
+)
+_SUBJECTS = ("mainEntity", "mainEntityOfPage", "blogPost", "@within")
+_CONTAINER_DEPTH = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    modified: tuple[datetime, ...] = ()
+    published: datetime | None = None
+    headline: str | None = None
+
+
+def read_declared(document: Document, own: list[Item]) -> Declared:
+    articles = [item for item in own if _is_article(item)]
+    modified = [item.text("dateModified") for item in own] + document.metas("article:modified_time")
+    published = document.metas("article:published_time") + [item.text("datePublished") for item in articles]
+    return Declared(
+        modified=tuple(dict.fromkeys(_dates(modified)))[:MAX_MODIFIED_DATES],
+        published=next(iter(_dates(published)), None),
+        headline=next(filter(None, (item.prose("headline") for item in articles)), None),
+    )
+
+
+def marked_published(document: Document) -> datetime | None:
+    """The date of the only element of class ``published``, as blog themes write it."""
+    if "published" not in document.html or len(marked := document.tree.parser.css(".published")) != 1:
+        return None
+    return next(iter(_dates(map(marked[0].attributes.get, ("datetime", "title")))), None)
+
+
+def _dates(texts: Iterable[str | None]) -> list[datetime]:
+    moments = (parse_date(text) for text in texts if text)
+    return [moment for moment in moments if moment and moment.year >= EARLIEST_YEAR]
+
+
+def own_items(tops: list[Item], url: str, base: Base, links: Container[str]) -> list[Item]:
+    """The items that stand for the page: its article, else whatever else it is about, then the page."""
+    candidates = level = tops
+    for _ in range(_CONTAINER_DEPTH):
+        level = [subject for item in level if _is_container(item) for subject in item.items(*_SUBJECTS)]
+        candidates = candidates + level
+
+    named, unnamed = [], []
+    for item in candidates:
+        if item.types & _NEVER_THE_PAGE or not item.text("dateModified", "datePublished"):
+            continue
+        pages = {base.page(href) for href in item.addresses("url", "mainEntityOfPage", "@id")}
+        if url in pages:
+            named.append(item)
+        # A teaser links to its page. An address that is merely wrong, or the home page's, proves nothing.
+        elif not any(page and page in links and urls.target(page) != "/" for page in pages):
+            unnamed.append(item)
+
+    def of_kind(is_kind: Callable[[Item], bool]) -> list[Item]:
+        items = list(filter(is_kind, named)) or list(filter(is_kind, unnamed))
+        return items if _are_one_thing(items) else []
+
+    subjects = of_kind(_is_article) or of_kind(lambda item: not (_is_article(item) or _is_container(item)))
+    return subjects + of_kind(_is_container)
+
+
+def _are_one_thing(items: list[Item]) -> bool:
+    """Two plugins may each describe the article. Items that differ in name and date are a list."""
+    names = {item.text("headline", "name") for item in items}
+    dates = {tuple(_dates([item.text("datePublished", "dateModified")])) for item in items}
+    return len(dates) <= 1 or (len(names) == 1 and None not in names)
+
+
+def _is_article(item: Item) -> bool:
+    return any(map(_ARTICLE.fullmatch, item.types))
+
+
+def _is_container(item: Item) -> bool:
+    return any(map(_CONTAINER.fullmatch, item.types))

@@ -1,0 +1,219 @@
+"""One answer in, its facts and links out."""
+
+import re
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from sitemapcrawler import urls
+from sitemapcrawler.extract import headers as http
+from sitemapcrawler.extract.addresses import Addresses, Base
+from sitemapcrawler.extract.content import check_selector, digest, read_content
+from sitemapcrawler.extract.declared import marked_published, own_items, read_declared
+from sitemapcrawler.extract.directives import RobotsRules, first_refresh
+from sitemapcrawler.extract.document import Document, Tree, tidy, words_of
+from sitemapcrawler.extract.headers import Headers, media_type
+from sitemapcrawler.extract.images import images_in
+from sitemapcrawler.extract.items import json_ld, microdata
+from sitemapcrawler.extract.links import Links
+from sitemapcrawler.extract.videos import read_videos
+from sitemapcrawler.options import Options
+from sitemapcrawler.page import HTML_TYPES, PAGE_TYPES, Facts
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.sitemap.languages import is_news_language, meant_news_language
+from sitemapcrawler.sitemap.limits import MAX_IMAGES_PER_PAGE
+
+__all__ = ["EXTRACTION_VERSION", "Extracted", "Extractor", "check_selector", "media_type"]
+
+EXTRACTION_VERSION = 1
+"""Raised when stored facts no longer suffice, so that pages are fetched anew."""
+
+MAX_TITLE_LENGTH = 200
+MAX_ARTICLE_TAGS = 50
+
+_Fields = dict[str, Any]
+"""Some of the fields of ``Facts``."""
+
+_ENDS_IN_YEAR = re.compile(r"/\d{4}/?\Z")
+
+
+@dataclass(frozen=True, slots=True)
+class Extracted:
+    facts: Facts
+    links: tuple[str, ...] = ()
+    """To follow: each once, off-site ones too, without the page itself or its redirect."""
+    nofollow_links: tuple[str, ...] = ()
+    """Linked only with ``rel=nofollow``, or from a page that says ``nofollow``."""
+
+
+class Extractor:
+    def __init__(self, scope: Scope, options: Options) -> None:
+        if options.content_selector:
+            check_selector(options.content_selector)
+        self._scope = scope
+        self._options = options
+        self._addresses = Addresses(scope, options.dropped_parameters)
+
+    def extract(
+        self, url: str, status: int, headers: Headers, body: bytes, encoding: str | None = None
+    ) -> Extracted:
+        """What the answer for a published address says. No input makes it raise.
+
+        Header names are in lower case. ``encoding`` overrides the one that the page declares.
+        """
+        content_type = ", ".join(headers.get("content-type", ()))
+        base = Base(self._addresses, self._scope.source_url(url))
+        kind = media_type(content_type, body) if content_type or body or status == 200 else None
+        facts: _Fields = {
+            "status": status,
+            "media_type": kind,
+            "etag": http.validator(headers, "etag"),
+            "last_modified": http.validator(headers, "last-modified"),
+        }
+        if 300 <= status < 400 and status != 304:
+            return Extracted(Facts(**facts, **_redirect(headers, base)))
+        if status != 200 or kind not in PAGE_TYPES:
+            return Extracted(Facts(**facts))
+
+        facts["digest"] = facts["fingerprint"] = digest(body)
+        reading = _Reading(url, headers, base, self._options, facts)
+        if kind in HTML_TYPES:
+            label = f"text/html; charset={encoding}" if encoding else content_type
+            reading.read(Document(body, label.encode("ascii", "replace").decode(), xhtml=kind != "text/html"))
+        return reading.result()
+
+
+def _redirect(headers: Headers, base: Base) -> _Fields:
+    location = http.first(headers, "location")
+    if target := location and base.page(http.escape_raw_bytes(location)):
+        return {"redirect": target}
+    return {"warnings": ("a redirect has no usable http(s) Location",)}
+
+
+class _Reading:
+    """The facts of one page, while they are being gathered."""
+
+    def __init__(self, url: str, headers: Headers, base: Base, options: Options, facts: _Fields) -> None:
+        self._url = url
+        self._headers = headers
+        self._base = base
+        self._options = options
+        self._facts = facts
+        self._language = ""
+        self._warnings: list[str] = []
+        self._images: dict[str, None] = {}
+        self._rules = RobotsRules()
+        self._rules.read_headers(headers.get("x-robots-tag", ()))
+        self._links = Links(url, self._warnings)
+        self._links.read_relations(http.header_links(headers), base, in_head=True)
+
+    def read(self, document: Document) -> None:
+        self._base = self._base.moved_to(document.base_href, document.encoding)
+        self._language = document.language
+        for tree in document.trees():
+            self._read_tags(tree)
+        self._read_refresh(document)
+        self._read_descriptions(document)
+        self._read_content(document)
+
+    def _read_tags(self, tree: Tree) -> None:
+        self._rules.read_metas(tree.attributes("meta"))
+        self._links.read_anchors(tree, self._base)
+        for link in tree.elements("link"):
+            in_head = (parent := link.parent) is not None and parent.tag == "head"
+            self._links.read_relations([link.attributes], self._base, in_head=in_head)
+        if "images" in self._options.with_:
+            for image in images_in(tree, self._base):
+                if len(self._images) == MAX_IMAGES_PER_PAGE and image not in self._images:
+                    self._warnings.append(f"over {MAX_IMAGES_PER_PAGE:,} images; the rest are left out")
+                    break
+                self._images[image] = None
+
+    def _read_refresh(self, document: Document) -> None:
+        metas = (meta for meta in document.tree.attributes("meta") if "http-equiv" in meta)
+        refresh = first_refresh(
+            chain(
+                map(http.escape_raw_bytes, self._headers.get("refresh", ())),
+                (meta.get("content") or "" for meta in metas if words_of(meta, "http-equiv") == ["refresh"]),
+            )
+        )
+        if refresh and refresh.href and (target := self._base.page(refresh.href)) and target != self._url:
+            if refresh.is_quick:
+                self._facts["redirect"] = target
+            else:
+                self._links.plain[target] = None
+
+    def _read_descriptions(self, document: Document) -> None:
+        sources = json_ld(document, self._warnings), microdata(document)
+        own = [item for tops in sources for item in own_items(tops, self._url, self._base, self._links.plain)]
+        declared = read_declared(document, own)
+        tags = (tidy(tag, MAX_TITLE_LENGTH) for tag in document.metas("article:tag")[:MAX_ARTICLE_TAGS])
+        self._facts.update(
+            title=tidy(document.title, MAX_TITLE_LENGTH),
+            modified=declared.modified,
+            published=declared.published,
+            marked_published=marked_published(document),
+            tags=tuple(dict.fromkeys(filter(None, tags))),
+        )
+        if "videos" in self._options.with_:
+            items = list(chain(*sources))
+            self._facts["videos"] = read_videos(document, items, self._url, self._base, self._warnings)
+        if "news" in self._options.with_:
+            headline = declared.headline or document.meta("og:title") or document.title
+            stated = document.language or http.first(self._headers, "content-language")
+            language = meant_news_language(stated or document.meta("og:locale") or "")
+            self._facts.update(
+                language=language if language and is_news_language(language) else None,
+                site_name=tidy(document.meta("og:site_name"), MAX_TITLE_LENGTH),
+                headline=tidy(headline, MAX_TITLE_LENGTH),
+            )
+
+    def _read_content(self, document: Document) -> None:
+        if not document.is_whole:
+            self._warnings.append(
+                "the markup is too large or too deeply nested to parse whole; "
+                "it is skimmed for links, and any change in its bytes counts as a change"
+            )
+            return
+        has_scripts = bool(document.tree.elements("script"))
+        content = read_content(document.tree, self._url, self._options.content_selector, self._warnings)
+        self._facts.update(
+            fingerprint=content.fingerprint,
+            gist=content.gist,
+            app_shell=has_scripts and content.is_empty and not self._links.plain,
+        )
+
+    def result(self) -> Extracted:
+        canonical = self._links.canonical()
+        facts = Facts(
+            **self._facts,
+            header_date=http.header_date(self._headers),
+            noindex=self._rules.noindex,
+            nofollow=self._rules.nofollow,
+            unavailable_after=self._rules.unavailable_after,
+            canonical=None if canonical == self._url else canonical,
+            self_canonical=canonical == self._url,
+            links_beneath=self._links_beneath(),
+            images=tuple(self._images),
+            alternates=self._links.alternates(self._language),
+            warnings=tuple(dict.fromkeys(self._warnings)),
+        )
+        return Extracted(facts) if facts.redirect else Extracted(facts, *self._sorted_links(facts))
+
+    def _links_beneath(self) -> bool:
+        if not _ENDS_IN_YEAR.search(urls.path_of(self._url)):
+            return False
+        folder = self._url.partition("?")[0].rstrip("/") + "/"
+        links = chain(self._links.plain, self._links.nofollow)
+        return any(link.startswith(folder) and link.partition("?")[0] != folder for link in links)
+
+    def _sorted_links(self, facts: Facts) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Those to follow and the others. A page gives way to its canonical, so that is always followed."""
+        plain, nofollow, ignored = self._links.plain, self._links.nofollow, self._options.ignore
+        if "nofollow" in ignored:
+            return tuple(plain | nofollow), ()
+        if facts.nofollow and "page-nofollow" not in ignored:
+            plain, nofollow = {}, plain | nofollow
+        if facts.canonical:
+            plain[facts.canonical] = None
+        return tuple(plain), tuple(link for link in nofollow if link not in plain)

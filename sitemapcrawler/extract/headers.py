@@ -1,0 +1,78 @@
+"""What an answer's headers say: its type, its date, its validators and its links."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+
+from sitemapcrawler.dates import parse_date
+
+Headers = Mapping[str, Sequence[str]]
+
+GENERATED_WITHIN = timedelta(seconds=2)
+MAX_VALIDATOR_LENGTH = 256
+SNIFFED_BYTES = 1445
+
+_ESSENCE = re.compile(r"(?:^|,)\s*([\w!#$%&'+.^`|~-]{1,127}/[\w!#$%&'+.^`|~-]{1,127})\s*(?![^;,])", re.ASCII)
+_QUOTED = re.compile(r'"[^"]*"')
+_UNKNOWN_TYPES = ("unknown/unknown", "application/unknown")
+# WHATWG MIME Sniffing, "identifying a resource with an unknown MIME type", as far as pages need it.
+_SIGNATURES = (
+    (
+        re.compile(
+            rb"(?i)\s*<(?:!--|(?:!doctype html|html|head|script|iframe|h1|div|font|table|a|style|title|b"
+            rb"|body|br|p)[\s>])"
+        ),
+        "text/html",
+    ),
+    (re.compile(rb"\s*<\?xml"), "text/xml"),
+    (re.compile(rb"%PDF-"), "application/pdf"),
+    (re.compile(rb"[^\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]*\Z"), "text/plain"),
+)
+
+_RAW_BYTE = re.compile("[\udc80-\udcff]")
+_LINK_PARAMETER = re.compile(r'\s*+;\s*+([^\s=;,]*+)\s*+(?:=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;,]*+)))?')
+_LINK = re.compile(rf"<([^<>]*+)>((?:{_LINK_PARAMETER.pattern})*+)")
+
+
+def media_type(content_type: str | None, first_bytes: bytes) -> str:
+    """The type in lower case, without parameters. The bytes count only if the header names none."""
+    essences: list[str] = _ESSENCE.findall(_QUOTED.sub("", content_type or "").lower())
+    if essences and essences[-1] not in _UNKNOWN_TYPES:
+        return essences[-1]
+    start = first_bytes[:SNIFFED_BYTES].removeprefix(b"\xef\xbb\xbf")
+    return next((name for pattern, name in _SIGNATURES if pattern.match(start)), "application/octet-stream")
+
+
+def first(headers: Headers, name: str) -> str | None:
+    values = headers.get(name)
+    return values[0].strip() if values else None
+
+
+def validator(headers: Headers, name: str) -> str | None:
+    """The header, if it can be stored and sent back as it came."""
+    value = first(headers, name)
+    return value if value and len(value) <= MAX_VALIDATOR_LENGTH and value.isprintable() else None
+
+
+def header_date(headers: Headers) -> datetime | None:
+    """``Last-Modified``, unless the server just stamped the time of the answer."""
+    if not (text := first(headers, "last-modified")) or not (modified := parse_date(text)):
+        return None
+    sent = parse_date(first(headers, "date") or "")
+    return None if sent and abs(sent - modified) <= GENERATED_WITHIN else modified
+
+
+def escape_raw_bytes(address: str) -> str:
+    """A browser sends back the bytes of a header's address as they came, whatever their encoding."""
+    return _RAW_BYTE.sub(lambda byte: f"%{ord(byte[0]) & 0xFF:02X}", address)
+
+
+def header_links(headers: Headers) -> Iterator[dict[str, str]]:
+    """Each link of RFC 8288, as the attributes that a ``link`` element would have."""
+    for value in headers.get("link", ()):
+        for link in _LINK.finditer(value):
+            parameters = reversed(_LINK_PARAMETER.findall(link[2]))
+            attributes = {name.lower(): quoted or bare.strip() for name, quoted, bare in parameters}
+            # With an anchor, the link is about some other resource.
+            if "anchor" not in attributes:
+                yield attributes | {"href": escape_raw_bytes(link[1])}
