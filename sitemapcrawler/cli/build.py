@@ -1,5 +1,7 @@
 """``sitemapcrawler build``."""
 
+import gc
+
 import click
 
 from sitemapcrawler.cli.files import say_files
@@ -11,6 +13,9 @@ from sitemapcrawler.options import Group, Options
 from sitemapcrawler.rows.build import build
 from sitemapcrawler.summary import Status, Summary
 from sitemapcrawler.text import counted
+
+OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
+"""Rows make millions of objects and no cycles, so looking for cycles only costs time."""
 
 _HEADLINES = {
     Status.PUBLISHED: "Published {}",
@@ -35,6 +40,7 @@ def command(rows: str, as_json: bool, options: Options) -> None:
       psql --csv -c 'SELECT path AS url, updated AS lastmod FROM pages' |
         sitemapcrawler build - --public-url https://example.com/ --out /var/www/html
     """
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         summary = build(rows, options)
     except RefusedError as error:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -13,16 +13,16 @@ from sitemapcrawler.options import Options
 from sitemapcrawler.publish.folder import Folder, made, opened
 from sitemapcrawler.publish.memory import Layout, Memory, digest, layout_in
 from sitemapcrawler.publish.parts import XmlFiles
-from sitemapcrawler.publish.published import published_locations
+from sitemapcrawler.publish.published import is_our_file, published_locations
 from sitemapcrawler.publish.robots_line import ROBOTS, write_robots
 from sitemapcrawler.publish.series import TEXT_FILE, TextFiles, free_names
 from sitemapcrawler.sitemap.entry import Entry
 from sitemapcrawler.sitemap.html import HtmlSitemap, load_template
+from sitemapcrawler.sitemap.line import Limits, Line, line_of
 from sitemapcrawler.sitemap.names import ENTRY_POINT
-from sitemapcrawler.sitemap.split import Limits
 from sitemapcrawler.summary import PublishedFile
 
-__all__ = ["Staged", "check_out", "published_locations", "stage"]
+__all__ = ["Staged", "check_out", "is_our_file", "published_locations", "stage", "stage_lines"]
 
 PROBE_BYTES = 8192
 """More than a file system keeps in an inode, so that a full disk shows."""
@@ -71,7 +71,6 @@ def check_out(options: Options) -> None:
                 os.fsync(probe.fileno())
 
 
-@contextmanager
 def stage(
     entries: Iterable[Entry],
     root: str,
@@ -80,17 +79,32 @@ def stage(
     *,
     memory: str | None = None,
     site_robots: bytes | None = None,
-) -> Iterator[Staged]:
+) -> AbstractContextManager[Staged]:
     """Write the files for these entries, which come sorted by URL and each once, under temporary names.
 
     ``root`` is the directory URL that the files are served from. ``site_robots`` is the site's own
     robots.txt, empty if it has none, or None if it is unknown or may not be copied.
     """
+    lines = (line_of(entry, now) for entry in entries)
+    return stage_lines(lines, root, options, now, memory=memory, site_robots=site_robots)
+
+
+@contextmanager
+def stage_lines(
+    lines: Iterable[Line],
+    root: str,
+    options: Options,
+    now: datetime,
+    *,
+    memory: str | None = None,
+    site_robots: bytes | None = None,
+) -> Iterator[Staged]:
+    """``stage``, for entries that are written already."""
     with ExitStack() as stack:
         with _refusing(options.out):
             folder = stack.enter_context(opened(options.out, root, options.dry_run))
             before = Memory.from_json(memory) if memory else Memory(layout_in(folder))
-            layout, text_files = _write_sitemaps(entries, folder, options, now, before.layout)
+            layout, text_files = _write_sitemaps(lines, folder, options, now, before.layout)
             if key := options.indexnow_key:
                 _write_key(folder, key)
             robots = write_robots(folder, site_robots, before.robots_copies)
@@ -114,17 +128,17 @@ def stage(
 
 
 def _write_sitemaps(
-    entries: Iterable[Entry], folder: Folder, options: Options, now: datetime, before: Layout
+    lines: Iterable[Line], folder: Folder, options: Options, now: datetime, before: Layout
 ) -> tuple[Layout, list[str]]:
-    """Every kind from one pass over the entries. Gives the new layout and the text files' digests."""
+    """Every kind from one pass over the lines. Gives the new layout and the text files' digests."""
     xml = XmlFiles(folder, options, now, before)
     text = TextFiles(folder, Limits(options.max_urls_per_file, options.max_bytes_per_file))
     with HtmlSitemap(folder.root) as html:
         if "text" in options.with_:
-            entries = _shown_to(text.add, entries)
+            lines = _shown_to(text.add, lines)
         if "html" in options.with_:
-            entries = _shown_to(html.add, entries)
-        xml.write(entries)
+            lines = _shown_to(html.add, lines)
+        xml.write(lines)
         text.flush()
         if "html" in options.with_:
             names = free_names(folder, "sitemap", ".html")
@@ -133,10 +147,10 @@ def _write_sitemaps(
     return xml.layout, text.digests
 
 
-def _shown_to(add: Callable[[Entry], None], entries: Iterable[Entry]) -> Iterator[Entry]:
-    for entry in entries:
-        add(entry)
-        yield entry
+def _shown_to(add: Callable[[Line], None], lines: Iterable[Line]) -> Iterator[Line]:
+    for line in lines:
+        add(line)
+        yield line
 
 
 def _write_key(folder: Folder, key: str) -> None:

@@ -1,10 +1,8 @@
 """The output folder: files are written beside their places, then renamed into them."""
 
 import fcntl
-import gzip
 import os
 import stat
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -13,10 +11,9 @@ from pathlib import Path
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.sitemap.writer import mark
+from sitemapcrawler.publish.published import is_our_file
 from sitemapcrawler.summary import PublishedFile
 
-MARK_WITHIN_BYTES = 256
 READABLE_BY_ALL = 0o444
 
 _TEMPORARY = ".{}.sitemapcrawler-tmp"
@@ -47,14 +44,7 @@ class Folder:
         return path.read_bytes() if path.is_file() else None
 
     def is_ours(self, name: str) -> bool:
-        path = self.path / name
-        try:
-            if not path.is_file():
-                return False
-            with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
-                return mark(name).encode() in file.read(MARK_WITHIN_BYTES)
-        except (OSError, EOFError, zlib.error):
-            return False
+        return is_our_file(self.path / name)
 
     def is_free(self, name: str) -> bool:
         """Whether writing this name would cost nobody a file."""

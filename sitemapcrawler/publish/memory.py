@@ -3,12 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 from hashlib import sha256
 
 from pydantic import TypeAdapter
 
-from sitemapcrawler.dates import parse_date, w3c
 from sitemapcrawler.publish.folder import Folder
 from sitemapcrawler.publish.published import is_index, locations_in
 from sitemapcrawler.sitemap.names import ENTRY_POINT, PART, ROOT_SECTION
@@ -21,13 +19,13 @@ _URL_SETS = re.compile(rb"<!-- URL sets: ([ -~]*) -->")
 class Layout:
     ranges: dict[str, list[Range]] = field(default_factory=dict)
     """Each section's parts, in order of URL."""
-    url_sets: dict[str, datetime | None] = field(default_factory=dict)
-    """By the digest of a part's URLs, the recrawl that made them what they are."""
+    url_sets: dict[str, str] = field(default_factory=dict)
+    """By the digest of a part's URLs, the time of the recrawl that made them what they are, if any."""
 
     @property
     def comment(self) -> str:
         """For the index. After a crash some parts are newer than it, so they cannot tell what it listed."""
-        sets = (f"{key}@{w3c(since)}" if since else key for key, since in self.url_sets.items())
+        sets = (f"{key}@{since}" if since else key for key, since in self.url_sets.items())
         return f"URL sets: {' '.join(sets)}"
 
 
@@ -61,7 +59,7 @@ def layout_in(folder: Folder) -> Layout:
     if not folder.is_ours(ENTRY_POINT):
         return Layout()
     if not is_index(entry_point):
-        return Layout({ROOT_SECTION: [Range("", 1)]}, {url_set(sorted(locations_in(entry_point))): None})
+        return Layout({ROOT_SECTION: [Range("", 1)]}, {url_set(sorted(locations_in(entry_point))): ""})
     ranges: dict[str, list[Range]] = {}
     for name in dict.fromkeys(loc.rpartition("/")[2] for loc in locations_in(entry_point)):
         if (part := PART.fullmatch(name)) and folder.is_ours(name):
@@ -71,5 +69,5 @@ def layout_in(folder: Folder) -> Layout:
     sets = (word.partition("@") for word in (comment[1].decode().split() if comment else ()))
     return Layout(
         {section: sorted(found) for section, found in ranges.items()},
-        {key: parse_date(since) for key, _, since in sets},
+        {key: since for key, _, since in sets},
     )

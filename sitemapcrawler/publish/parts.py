@@ -6,16 +6,17 @@ from itertools import chain, count, groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
+from sitemapcrawler.dates import w3c
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options import Options
 from sitemapcrawler.publish.folder import Folder
 from sitemapcrawler.publish.memory import Layout, url_set
 from sitemapcrawler.publish.series import free_names
 from sitemapcrawler.sitemap import writer
-from sitemapcrawler.sitemap.entry import Entry
-from sitemapcrawler.sitemap.limits import MAX_NEWS_AGE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
+from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
+from sitemapcrawler.sitemap.line import Limits, Line
 from sitemapcrawler.sitemap.names import ENTRY_POINT, ROOT_SECTION, first_folder, part_name, section_of
-from sitemapcrawler.sitemap.split import Limits, Line, Range, Splitter, line_of, trimmed
+from sitemapcrawler.sitemap.split import Range, Splitter
 from sitemapcrawler.text import counted
 
 
@@ -30,15 +31,15 @@ class XmlFiles:
         self.layout = Layout()
         self._folder = folder
         self._options = options
-        self._now = now
+        self._now = w3c(now)
         self._before = before
         self._limits = Limits(options.max_urls_per_file, options.max_bytes_per_file)
         self._suffix = ".xml.gz" if options.gzip else ".xml"
         self._news: list[Line] = []
-        self._index: list[tuple[str, datetime | None]] = []
+        self._index: list[tuple[str, str]] = []
 
-    def write(self, entries: Iterable[Entry]) -> None:
-        parts = self._parts(self._lines(entries))
+    def write(self, lines: Iterable[Line]) -> None:
+        parts = self._parts(self._fitting(lines))
         first = list(islice(parts, 2))
         if not first:
             causes = " ".join(self._folder.warnings)
@@ -53,23 +54,23 @@ class XmlFiles:
         self._write_news()
         self._folder.write(ENTRY_POINT, writer.index(ENTRY_POINT, self._index, self.layout.comment))
 
-    def _lines(self, entries: Iterable[Entry]) -> Iterator[Line]:
-        """The entries as XML. Those for the news sitemap are set aside on the way."""
+    def _fitting(self, lines: Iterable[Line]) -> Iterator[Line]:
+        """The lines, each within the size of a file. Their news is set aside on the way."""
         surely_fits = self._limits.size - writer.MAX_FRAME_BYTES
         too_large, example = 0, ""
-        for entry in entries:
-            line: Line | None = line_of(entry)
-            if line and len(line.xml) > surely_fits and not self._limits.hold([line]):
-                too_large, example = too_large + 1, example or entry.loc
-                line = trimmed(entry, self._limits)
-            if entry.news and "news" in self._options.with_:
-                article = Line(entry.loc, writer.news_element(entry, entry.news), lastmod=entry.lastmod)
-                if not self._limits.hold([article]):
-                    too_large, example = too_large + 1, example or entry.loc
-                elif self._now - entry.news.publication_date <= MAX_NEWS_AGE:
+        for line in lines:
+            if line.news_xml and "news" in self._options.with_:
+                article = Line(line.loc, line.news_xml, lastmod=line.lastmod)
+                if self._limits.hold([article]):
                     self._news.append(article)
-            if line:
+                else:
+                    too_large, example = too_large + 1, example or line.loc
+            if len(line.xml) <= surely_fits or self._limits.hold([line]):
                 yield line
+                continue
+            too_large, example = too_large + 1, example or line.loc
+            if shorter := self._limits.trimmed(line):
+                yield shorter
         if too_large:
             self._folder.warnings.append(
                 f"No file of {self._limits.size:,} bytes can hold {counted(too_large, 'page')}, such as "
@@ -126,15 +127,15 @@ class XmlFiles:
                 "an index may list. Raise --max-urls-per-file or --max-bytes-per-file, or use --split auto."
             )
         since = self._write_urlset(name, lines, kind)
-        newest = max(filter(None, [since, *map(attrgetter("lastmod"), lines)]), default=None)
+        newest = max(since, *map(attrgetter("lastmod"), lines))
         self._index.append((self._folder.root + name, newest))
 
-    def _write_urlset(self, name: str, lines: list[Line], kind: str = "") -> datetime | None:
+    def _write_urlset(self, name: str, lines: list[Line], kind: str = "") -> str:
         """Gives the time of the last recrawl that added or removed one of the file's URLs."""
         by_priority = sorted(lines, key=attrgetter("priority"), reverse=True)
         content = writer.urlset(name, map(attrgetter("xml"), by_priority))
         self._folder.write(name, writer.packed(content) if name.endswith(".gz") else content, len(lines))
         key = kind + url_set(map(attrgetter("loc"), lines))
-        since = self._before.url_sets.get(key, self._now if self._before.url_sets else None)
+        since = self._before.url_sets.get(key, self._now if self._before.url_sets else "")
         self.layout.url_sets[key] = since
         return since

@@ -1,22 +1,29 @@
 """Reading the sitemap that is in the output folder now, whoever wrote it."""
 
+import gzip
 import os
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from html import unescape
 from pathlib import Path
 from urllib.parse import unquote
 
 from sitemapcrawler import urls
 from sitemapcrawler.sitemap.entry import NEWS_NS
+from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 from sitemapcrawler.sitemap.names import ENTRY_POINT
 from sitemapcrawler.sitemap.reader import read
 from sitemapcrawler.sitemap.records import Kind, Record, Root
+from sitemapcrawler.sitemap.writer import mark
 
 CHUNK_BYTES = 256 * 1024
+MARK_WITHIN_BYTES = 256
 
 _ENTRY_POINTS = (ENTRY_POINT, "sitemap.xml.gz", "sitemap_index.xml", "sitemap-index.xml")
+_OUR_LOC = re.compile(r"<loc>([^<]*)")
 # Most URLs have only one spelling, and parsing them all would double the time.
 _PLAIN_URL = re.compile(r"https?://[a-z0-9.-]++(?:/(?!\.)[\w.-]*+)++", re.ASCII)
 
@@ -33,22 +40,29 @@ def _respelled(loc: str) -> str:
     return loc if _PLAIN_URL.fullmatch(loc) else urls.absolute(loc) or loc
 
 
+def is_our_file(path: Path) -> bool:
+    return mark(path.name) in _start_of(path, MARK_WITHIN_BYTES)
+
+
 def is_index(path: Path) -> bool:
     first = next(_events(path), None)
     return isinstance(first, Root) and first.kind is Kind.INDEX
 
 
 def locations_in(path: Path) -> Iterator[str]:
-    return (event.loc for event in _events(path) if isinstance(event, Record) and event.loc)
+    """A file's locations, less those of news, which repeat the other parts."""
+    if not is_our_file(path):
+        records = (event for event in _events(path) if isinstance(event, Record))
+        return (record.loc for record in records if record.loc and not _is_news(record))
+    # We know how our own files are written, which makes them ten times quicker to read.
+    text = _start_of(path, MAX_BYTES_PER_FILE)
+    return iter(()) if "<news:news>" in text else map(unescape, _OUR_LOC.findall(text))
 
 
 def _in_parts(index: Path) -> Iterator[str]:
     for part in dict.fromkeys(_local_file(loc, index.parent) for loc in locations_in(index)):
         if part and not is_index(part):
-            for event in _events(part):
-                # A news sitemap repeats pages of the other parts.
-                if isinstance(event, Record) and event.loc and not _is_news(event):
-                    yield event.loc
+            yield from locations_in(part)
 
 
 def _is_news(record: Record) -> bool:
@@ -60,6 +74,14 @@ def _local_file(loc: str, out: Path) -> Path | None:
     segments = unquote(loc.partition("?")[0]).rpartition("../")[2].split("/")
     paths = (out.joinpath(*segments[start:]) for start in range(len(segments)))
     return next(filter(os.path.isfile, paths), None)
+
+
+def _start_of(path: Path, size: int) -> str:
+    with suppress(OSError, EOFError, zlib.error):
+        if path.is_file():
+            with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+                return file.read(size).decode(errors="replace")
+    return ""
 
 
 def _events(path: Path) -> Iterator[Root | Record]:

@@ -6,9 +6,8 @@ from itertools import count
 
 from sitemapcrawler.publish.folder import Folder
 from sitemapcrawler.publish.memory import digest
-from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.line import Limits, Line
 from sitemapcrawler.sitemap.names import in_series
-from sitemapcrawler.sitemap.split import Limits
 
 TEXT_FILE = re.compile(r"sitemap(?:\.[0-9]+)?\.txt")
 
@@ -36,8 +35,8 @@ class TextFiles:
         self._content = bytearray()
         self._count = 0
 
-    def add(self, entry: Entry) -> None:
-        line = f"{entry.loc}\n".encode()
+    def add(self, page: Line) -> None:
+        line = f"{page.loc}\n".encode()
         if len(line) > self._limits.size:
             return
         if self._count == self._limits.urls or len(self._content) + len(line) > self._limits.size:

@@ -12,12 +12,13 @@ from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options import Options
 from sitemapcrawler.page import Outcome
 from sitemapcrawler.publish import guard
-from sitemapcrawler.publish.files import check_out, published_locations, stage
+from sitemapcrawler.publish.files import check_out, published_locations, stage_lines
 from sitemapcrawler.rows.formats import read_rows
 from sitemapcrawler.rows.pages import Pages, Record
 from sitemapcrawler.rows.row import Row, RowError
 from sitemapcrawler.scope import root_of
 from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.line import Line
 from sitemapcrawler.sitemap.sorting import Sorter
 from sitemapcrawler.summary import Reason, Status, Summary
 from sitemapcrawler.text import counted
@@ -67,7 +68,7 @@ def _publish(fill: Callable[[Pages], None], options: Options) -> Summary:
         if pages.is_empty:
             raise RefusedError(_why_empty(pages.omissions.reasons))
         change = _Change(earlier, options.out)
-        with stage(change.watching(pages), root, options, now) as staged:
+        with stage_lines(change.watching(pages), root, options, now) as staged:
             if not options.force and (refusal := guard.loss(change.lost, change.before, change.example)):
                 raise RefusedError(refusal)
             staged.put_in_place()
@@ -109,16 +110,16 @@ class _Change:
         self._earlier = earlier
         self._out = out
 
-    def watching(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+    def watching(self, lines: Iterable[Line]) -> Iterator[Line]:
         published = self._published()
         old = next(published, None)
-        for entry in entries:
+        for line in lines:
             self.listed += 1
-            while old is not None and old <= entry.loc:
-                if old != entry.loc:
+            while old is not None and old <= line.loc:
+                if old != line.loc:
                     self._lose(old)
                 old = next(published, None)
-            yield entry
+            yield line
         while old is not None:
             self._lose(old)
             old = next(published, None)

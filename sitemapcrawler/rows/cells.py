@@ -1,4 +1,4 @@
-"""Reading a cell as a date, a priority or a changefreq. Each raises ValueError if it is none."""
+"""Reading a cell as a date, a priority or a changefreq."""
 
 import re
 from contextlib import suppress
@@ -7,13 +7,17 @@ from functools import lru_cache
 
 from dateutil import parser
 
-from sitemapcrawler.dates import utc
+from sitemapcrawler.dates import utc, w3c
 from sitemapcrawler.sitemap.entry import ChangeFreq
 
 MAX_DATE_LENGTH = 80
 
 NO_VALUE = frozenset({"", "NULL", "null", "Null", r"\N"})
 
+# What most programs print. It needs no arithmetic, which makes it several times quicker to read.
+_UTC_TIME = re.compile(
+    r"([12]\d{3}-\d\d-\d\d)(?:[T ]((?!24)\d\d:\d\d:\d\d)(?:\.\d+)?(?:Z|\+00(?::00)?)?)?", re.ASCII
+)
 _MYSQL_NO_DATE = "0000-00-00"
 _UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3}|\.[0-9]+)?")
 _ISO_DAY = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[Tt ]|$)")
@@ -25,29 +29,33 @@ _DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
 
 
 class AmbiguousDateError(Exception):
-    def __init__(self, readings: set[datetime]) -> None:
-        super().__init__(" or ".join(sorted(reading.date().isoformat() for reading in readings)))
+    def __init__(self, readings: tuple[datetime, ...]) -> None:
+        super().__init__(" or ".join(reading.date().isoformat() for reading in readings))
 
 
-def read_date(text: str) -> datetime | None:
+def read_date(text: str) -> str:
+    """In UTC and W3C form, or empty for no value. Raises ValueError if the text is no date."""
+    if utc_time := _UTC_TIME.fullmatch(text):
+        written = f"{utc_time[1]}T{utc_time[2] or '00:00:00'}Z"
+        datetime.fromisoformat(written)  # There may be no such day.
+        return written
     if text in NO_VALUE or text.startswith(_MYSQL_NO_DATE):
-        return None
+        return ""
     if _ISO_DAY.match(text):
-        try:
-            return utc(datetime.fromisoformat(text))
-        except (ValueError, OverflowError):
-            pass
+        with suppress(ValueError, OverflowError):
+            return w3c(datetime.fromisoformat(text))
     if seconds := _UNIX_TIME.fullmatch(text):
-        return datetime.fromtimestamp(int(seconds[1]), UTC)
-    readings = _readings(_NAMED_OFFSET.sub("", text)) if len(text) <= MAX_DATE_LENGTH else set()
+        return w3c(datetime.fromtimestamp(int(seconds[1]), UTC))
+    readings = _readings(_NAMED_OFFSET.sub("", text)) if len(text) <= MAX_DATE_LENGTH else ()
     if len(readings) > 1:
         raise AmbiguousDateError(readings)
     if not readings:
         raise ValueError(text)
-    return readings.pop()
+    return w3c(readings[0])
 
 
-def _readings(text: str) -> set[datetime]:
+@lru_cache(maxsize=16_384)
+def _readings(text: str) -> tuple[datetime, ...]:
     """What the text means with the month first, the day first and the year first."""
     orders = [(False, True)] if _YEAR_FIRST.match(text) else [(False, False), (True, False), (False, True)]
     readings = set()
@@ -59,7 +67,7 @@ def _readings(text: str) -> set[datetime]:
             )
             if one == other:
                 readings.add(utc(one))
-    return readings
+    return tuple(sorted(readings))
 
 
 def _zone(name: str | None, offset: int | None) -> int:
@@ -69,16 +77,19 @@ def _zone(name: str | None, offset: int | None) -> int:
     return offset or 0
 
 
-@lru_cache(maxsize=256)
-def read_priority(text: str) -> float | None:
-    if text in NO_VALUE:
-        return None
+def _priority(text: str) -> float:
     priority = float(text.removesuffix("%").replace(",", ".")) / (100 if text.endswith("%") else 1)
     if not 0 <= priority <= 1:
         raise ValueError(text)
     return priority
 
 
-@lru_cache(maxsize=256)
-def read_changefreq(text: str) -> str | None:
-    return None if text in NO_VALUE else ChangeFreq(text.lower()).value
+@lru_cache(maxsize=1024)
+def read_hints(changefreq: str, priority: str) -> tuple[ChangeFreq | None, float | None]:
+    """Each is None if it is missing or invalid. A file has few distinct pairs, so they are read as one."""
+    often, weight = None, None
+    with suppress(ValueError):
+        often = ChangeFreq(changefreq.lower())
+    with suppress(ValueError):
+        weight = _priority(priority)
+    return often, weight

@@ -1,6 +1,5 @@
 """Making a program's images, videos, alternates and news valid."""
 
-import re
 from dataclasses import replace
 from datetime import datetime
 from typing import TypeVar
@@ -8,13 +7,9 @@ from typing import TypeVar
 from sitemapcrawler import urls
 from sitemapcrawler.dates import utc
 from sitemapcrawler.rows.omissions import Omission, Omissions
-from sitemapcrawler.sitemap import limits
+from sitemapcrawler.sitemap import languages, limits
 from sitemapcrawler.sitemap.entry import Alternate, Entry, News, Video
 from sitemapcrawler.sitemap.writer import escaped
-
-_HREFLANG = re.compile(r"(?ai)x-default|[a-z]{2}(?:-[a-z]{4})?(?:-(?!uk|eu|un)[a-z]{2})?")
-_LANGUAGE = re.compile(r"([a-z]{2,3})(?:-[a-z0-9-]+)?")
-_TRADITIONAL_CHINESE = re.compile(r"zh-(?:hant|tw|hk|mo)\b")
 
 Number = TypeVar("Number", int, float)
 
@@ -29,7 +24,7 @@ def with_valid_extensions(entry: Entry, omissions: Omissions) -> Entry:
         entry,
         images=tuple(filter(None, images))[: limits.MAX_IMAGES_PER_PAGE],
         videos=tuple(dict.fromkeys(filter(None, videos))),
-        alternates=tuple(dict.fromkeys(filter(None, alternates))),
+        alternates=tuple({link.hreflang.lower(): link for link in alternates if link}.values()),
         news=news,
     )
     for omission, count in (
@@ -75,16 +70,15 @@ def _video(video: Video, page: str) -> Video | None:
 
 
 def _alternate(alternate: Alternate, page: str) -> Alternate | None:
-    code, href = alternate.hreflang.strip().replace("_", "-"), _address(alternate.href, page)
-    return Alternate(code, href) if href and _HREFLANG.fullmatch(code) else None
+    code, href = languages.meant_hreflang(alternate.hreflang.strip()), _address(alternate.href, page)
+    return Alternate(code, href) if href and languages.is_hreflang(code) else None
 
 
 def _news(news: News) -> News | None:
-    tag = news.language.strip().lower().replace("_", "-")
-    if not ((code := _LANGUAGE.fullmatch(tag)) and _has_text(news.name) and _has_text(news.title)):
+    language = languages.meant_news_language(news.language.strip())
+    if not (languages.is_news_language(language) and _has_text(news.name) and _has_text(news.title)):
         return None
-    chinese = "zh-tw" if _TRADITIONAL_CHINESE.match(tag) else "zh-cn"
-    return News(news.name, chinese if code[1] == "zh" else code[1], utc(news.publication_date), news.title)
+    return News(news.name, language, utc(news.publication_date), news.title)
 
 
 def _has_text(text: str) -> bool:

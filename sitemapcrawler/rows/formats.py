@@ -26,7 +26,8 @@ _OTHER_FORMATS = (
     (re.compile(r"<"), "this is XML or HTML. To rewrite a sitemap, use sitemapcrawler repair."),
 )
 _ADDRESS = re.compile(r'"?(?:https?://|/)', re.IGNORECASE)
-_VALUE = r"(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|NULL\b|[01]\.\d+(?:[,;|]|$)|(?:hour|dai|week|month|year)ly\b)"
+_DATE = r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}"
+_VALUE = rf"(?:{_DATE}|NULL\b|[01]\.\d+(?:[,;|]|$)|(?:hour|dai|week|month|year)ly\b)"
 _SECOND_COLUMN = re.compile(rf'[^\t]\t+[^\t]|^[^?]*\||[,;|] *"?{_VALUE}|"[,;]|[,;]["\s]')
 
 
@@ -83,19 +84,13 @@ def _json_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
             keys = _keys(tuple(found))
         except RowError as error:
             raise RowError(number, str(error)) from None
-        url, lastmod, changefreq, priority, title = map(found.get, keys)
-        yield Row(number, _cell(url), _cell(lastmod), _cell(changefreq), _cell(priority), _cell(title))
+        values = map(found.get, keys)
+        yield Row._make([number, *["" if value is None else str(value).strip() for value in values]])
 
 
 @lru_cache(maxsize=32)
 def _keys(keys: tuple[str, ...]) -> list[str | None]:
     return [None if place is None else keys[place] for place in positions(keys, 0)]
-
-
-def _cell(value: object) -> str:
-    if isinstance(value, str):
-        return value.strip()
-    return "" if value is None else str(value)
 
 
 def _refuse_columns(filled: list[tuple[int, str]]) -> None:

@@ -18,7 +18,7 @@ class Omission(Enum):
     OUTSIDE = (Outcome.OUT_OF_SCOPE, "outside --public-url")
     REPEAT = (Outcome.DUPLICATE, "a repeat of an earlier URL")
     LASTMOD = (None, "a lastmod that is not a whole date with a known zone")
-    FUTURE = (None, "a lastmod in the future")
+    IMPLAUSIBLE = (None, "a lastmod in the future or before 1970")
     CHANGEFREQ = (None, "a changefreq other than always, hourly, daily, weekly, monthly, yearly or never")
     PRIORITY = (None, "a priority that is not a number from 0.0 to 1.0")
     IMAGE = (None, "an image with no valid address, or past the 1,000 that a page may have")

@@ -1,12 +1,11 @@
 """Collecting rows or entries in any order, and giving them back valid, sorted and each once."""
 
-import pickle
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
-from typing import TypeVar
+from datetime import datetime, timedelta
 
+from sitemapcrawler.dates import w3c
 from sitemapcrawler.options import Options
 from sitemapcrawler.rows import cells
 from sitemapcrawler.rows.extensions import with_valid_extensions
@@ -14,17 +13,19 @@ from sitemapcrawler.rows.formats import NOT_UTF8
 from sitemapcrawler.rows.locations import Locations
 from sitemapcrawler.rows.omissions import Omission, Omissions
 from sitemapcrawler.rows.row import Row, RowError
-from sitemapcrawler.sitemap.entry import ChangeFreq, Entry
+from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.line import DEFAULT_PRIORITY, Line, line_of
 from sitemapcrawler.sitemap.sorting import Sorter
+from sitemapcrawler.sitemap.writer import url_element
 
 CLOCK_SLACK = timedelta(days=1)
 """A local time that is taken for UTC can be this far ahead."""
 
-# Location, line, lastmod as Unix time, changefreq, priority, title, and a pickled entry if it has extensions.
-Record = tuple[str, int, float | None, str | None, float | None, str | None, bytes | None]
-Value = TypeVar("Value")
+EARLIEST_LASTMOD = "1970-01-01T00:00:00Z"
 
-_CHANGEFREQS: dict[str | None, ChangeFreq] = {freq.value: freq for freq in ChangeFreq}
+Record = tuple[str, int, bytes, float, str, str, bytes]
+"""A ``Line``, with its row's number after its location."""
+
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
 
@@ -34,80 +35,65 @@ class Pages:
         self.is_empty = True
         self._sorter = sorter
         self._locations = Locations(root, options)
-        self._latest = now + CLOCK_SLACK
+        self._latest = w3c(now + CLOCK_SLACK)
+        self._now = now
         self._wants_titles = "html" in options.with_
 
     def add_rows(self, rows: Iterable[Row]) -> None:
         for row in rows:
-            if loc := self._location(row):
-                self._add(loc, row, None)
+            self._add(row)
 
     def add_entries(self, entries: Iterable[Entry]) -> None:
         for number, entry in enumerate(entries, 1):
             values = (entry.loc, entry.lastmod, entry.changefreq, entry.priority, entry.title)
             row = Row(number, *("" if value is None else str(value).strip() for value in values))
-            if loc := self._location(row):
-                pickled = None
-                if entry.images or entry.videos or entry.alternates or entry.news:
-                    pickled = pickle.dumps(with_valid_extensions(replace(entry, loc=loc), self.omissions))
-                self._add(loc, row, pickled)
+            self._add(row, entry if entry.images or entry.videos or entry.alternates or entry.news else None)
 
-    def _location(self, row: Row) -> str | None:
-        if not row.url.isascii() and _UNDECODED.search(row.url):
-            raise RowError(row.line, NOT_UTF8)
-        loc = self._locations.of(row.url)
-        if isinstance(loc, str):
-            return loc
-        self.omissions.add(loc, row.url, row.line)
-        return None
-
-    def _add(self, loc: str, row: Row, pickled: bytes | None) -> None:
-        line = row.line
-        title = row.title if self._wants_titles and row.title not in cells.NO_VALUE else None
-        if title and _UNDECODED.search(title):
+    def _add(self, row: Row, extended: Entry | None = None) -> None:
+        line, url, lastmod, changefreq, priority, title = row
+        title = title if self._wants_titles and title not in cells.NO_VALUE else ""
+        if not (url.isascii() and title.isascii()) and _UNDECODED.search(url + title):
             raise RowError(line, NOT_UTF8)
-        record = (
-            loc,
-            line,
-            self._lastmod(row.lastmod, line) if row.lastmod else None,
-            self._read(cells.read_changefreq, row.changefreq, Omission.CHANGEFREQ, line),
-            self._read(cells.read_priority, row.priority, Omission.PRIORITY, line),
-            title,
-            pickled,
-        )
-        self._sorter.add(record, len(loc) + len(title or "") + len(pickled or b""))
+        loc = self._locations.of(url)
+        if not isinstance(loc, str):
+            self.omissions.add(loc, url, line)
+            return
+        lastmod = lastmod and self._lastmod(lastmod, line)
+        often, weight = cells.read_hints(changefreq, priority)
+        if often is None and changefreq not in cells.NO_VALUE:
+            self.omissions.add(Omission.CHANGEFREQ, changefreq, line)
+        if weight is None and priority not in cells.NO_VALUE:
+            self.omissions.add(Omission.PRIORITY, priority, line)
+        if extended:
+            moment = datetime.fromisoformat(lastmod) if lastmod else None
+            entry = replace(extended, loc=loc, lastmod=moment, changefreq=often, priority=weight)
+            written = line_of(with_valid_extensions(entry, self.omissions), self._now)
+            xml, news_xml = written.xml, written.news_xml
+        else:
+            xml, news_xml = url_element(loc, lastmod, often, weight), b""
+        record = (loc, line, xml, DEFAULT_PRIORITY if weight is None else weight, lastmod, title, news_xml)
+        self._sorter.add(record, len(loc) + len(xml) + len(title))
         self.is_empty = False
 
-    def _lastmod(self, text: str, line: int) -> float | None:
+    def _lastmod(self, text: str, line: int) -> str:
         try:
-            lastmod = self._read(cells.read_date, text, Omission.LASTMOD, line)
+            lastmod = cells.read_date(text)
         except cells.AmbiguousDateError as readings:
             raise RowError(line, f"the date {text} can mean {readings}. Write dates as YYYY-MM-DD.") from None
-        if lastmod and lastmod > self._latest:
-            self.omissions.add(Omission.FUTURE, text, line)
-            return None
-        return lastmod.timestamp() if lastmod else None
-
-    def _read(self, read: Callable[[str], Value], text: str, omission: Omission, line: int) -> Value | None:
-        try:
-            return read(text)
         except ValueError:
-            self.omissions.add(omission, text, line)
-            return None
+            self.omissions.add(Omission.LASTMOD, text, line)
+            return ""
+        if lastmod and not EARLIEST_LASTMOD <= lastmod <= self._latest:
+            self.omissions.add(Omission.IMPLAUSIBLE, text, line)
+            return ""
+        return lastmod
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[Line]:
         """Of a URL's rows, the first counts."""
         previous = None
-        for loc, line, seconds, freq, priority, title, pickled in self._sorter:
+        for loc, line, xml, priority, lastmod, title, news_xml in self._sorter:
             if loc == previous:
                 self.omissions.add(Omission.REPEAT, loc, line)
-                continue
-            previous = loc
-            lastmod = None if seconds is None else datetime.fromtimestamp(seconds, UTC)
-            entry = Entry(loc, lastmod, _CHANGEFREQS.get(freq), priority, title=title)
-            if pickled:
-                more = pickle.loads(pickled)
-                entry = replace(
-                    entry, images=more.images, videos=more.videos, alternates=more.alternates, news=more.news
-                )
-            yield entry
+            else:
+                previous = loc
+                yield Line(loc, xml, priority, lastmod, title, news_xml)

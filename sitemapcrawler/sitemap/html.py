@@ -14,7 +14,7 @@ from urllib.parse import unquote
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.line import Line
 from sitemapcrawler.sitemap.names import first_folder, section_of
 from sitemapcrawler.sitemap.sorting import Sorter
 from sitemapcrawler.sitemap.writer import mark
@@ -79,7 +79,7 @@ def load_template(path: Path | None) -> "Template":
         raise _template_fault(str(path), error) from None
     with HtmlSitemap("https://example.com/") as trial:
         for page in ("", "docs/", "docs/setup"):
-            trial.add(Entry(f"https://example.com/{page}"))
+            trial.add(Line(f"https://example.com/{page}", b""))
         list(trial.pages(template, iter(["sitemap.html"])))
     return template
 
@@ -92,7 +92,7 @@ def _template_fault(path: str | None, error: Exception) -> UsageError:
 
 
 class HtmlSitemap:
-    """Takes entries in order of URL."""
+    """Takes lines in order of URL."""
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -101,7 +101,7 @@ class HtmlSitemap:
         """The pages of the root, and of each folder that has more than one."""
         self._site = self._readable(urls.host(root))
         self._folder = ""
-        self._lone: Entry | None = None
+        self._lone: Line | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -109,23 +109,23 @@ class HtmlSitemap:
     def __exit__(self, *exception: object) -> None:
         self._links.__exit__()
 
-    def add(self, entry: Entry) -> None:
-        folder = first_folder(entry.loc, self._root)
+    def add(self, line: Line) -> None:
+        folder = first_folder(line.loc, self._root)
         if self._lone:
             self._file(self._lone, folder if folder == self._folder else "")
         self._folder, self._lone = folder, None
         if folder in self._counts:
-            self._file(entry, folder)
+            self._file(line, folder)
         else:
-            self._lone = entry
+            self._lone = line
 
-    def _file(self, entry: Entry, folder: str) -> None:
+    def _file(self, line: Line, folder: str) -> None:
         self._counts[folder] = self._counts.get(folder, 0) + 1
-        path = entry.loc[len(self._root) :]
-        title = self._readable(entry.title or "") or self._readable(unquote(path)) or self._site
+        path = line.loc[len(self._root) :]
+        title = self._readable(line.title) or self._readable(unquote(path)) or self._site
         is_front_page = path in ("", f"{folder}/")
-        record = (_folder_order(folder), "" if is_front_page else _order(title), entry.loc, title)
-        self._links.add(record, len(entry.loc) + 2 * len(title))
+        record = (_folder_order(folder), "" if is_front_page else _order(title), line.loc, title)
+        self._links.add(record, len(line.loc) + 2 * len(title))
 
     @staticmethod
     def _readable(text: str) -> str:

@@ -2,26 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from datetime import datetime
 from operator import attrgetter
 from typing import NamedTuple
 
-from sitemapcrawler.sitemap.entry import Entry
-from sitemapcrawler.sitemap.writer import MAX_FRAME_BYTES, url_element, urlset
+from sitemapcrawler.sitemap.line import Limits, Line, size_of
 
 FILL = 0.9
 """How full a newly cut part is. The rest is room for pages to come."""
-DEFAULT_PRIORITY = 0.5
-
-
-class Line(NamedTuple):
-    """An entry once it is written, with what its part needs to know of it."""
-
-    loc: str
-    xml: bytes
-    priority: float = DEFAULT_PRIORITY
-    lastmod: datetime | None = None
 
 
 class Range(NamedTuple):
@@ -29,47 +16,6 @@ class Range(NamedTuple):
 
     first: str
     number: int
-
-
-@dataclass(frozen=True)
-class Limits:
-    urls: int
-    size: int
-
-    def hold(self, lines: Sequence[Line]) -> bool:
-        return len(lines) <= self.urls and len(urlset("", (line.xml for line in lines))) <= self.size
-
-    def room_for(self, lines: Sequence[Line]) -> int:
-        """How many of these lines, from the first, go in one file. Never none."""
-        size, count = MAX_FRAME_BYTES, 0
-        for line in lines[: self.urls]:
-            size += len(line.xml)
-            if size > self.size:
-                break
-            count += 1
-        # The frame is smaller than its most unless every extension is in use.
-        while count < len(lines) and self.hold(lines[: count + 1]):
-            count += 1
-        return max(count, 1)
-
-
-def line_of(entry: Entry) -> Line:
-    priority = DEFAULT_PRIORITY if entry.priority is None else entry.priority
-    return Line(entry.loc, url_element(entry), priority, entry.lastmod)
-
-
-def trimmed(entry: Entry, limits: Limits) -> Line | None:
-    """An entry too large for any file, with as much of its extensions as fits. None if nothing does."""
-
-    def keeping(count: int) -> Line:
-        alternates = entry.alternates[:count]
-        videos = entry.videos[: count - len(alternates)]
-        images = entry.images[: count - len(alternates) - len(videos)]
-        return line_of(replace(entry, alternates=alternates, videos=videos, images=images))
-
-    counts = range(len(entry.alternates) + len(entry.videos) + len(entry.images))
-    too_many = bisect_left(counts, True, key=lambda count: not limits.hold([keeping(count)]))
-    return keeping(too_many - 1) if too_many else None
 
 
 class Splitter:
@@ -120,5 +66,5 @@ class Splitter:
         self._used.add(number)
         lines = self._lines[:count]
         del self._lines[:count]
-        self._size -= sum([len(line.xml) for line in lines])
+        self._size -= size_of(lines)
         return number, lines

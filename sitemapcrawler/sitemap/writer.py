@@ -15,6 +15,7 @@ from sitemapcrawler.sitemap.entry import (
     SITEMAP_NS,
     VIDEO_NS,
     XHTML_NS,
+    Alternate,
     Entry,
     News,
     Video,
@@ -43,42 +44,44 @@ def mark(name: str) -> str:
 
 def escaped(text: str) -> str:
     """Text for an element or an attribute, less the characters that XML forbids."""
-    return _SPECIAL.sub(_escape, text)
+    return _SPECIAL.sub(_escape, text) if _SPECIAL.search(text) else text
 
 
 def _escape(match: re.Match[str]) -> str:
     return _ESCAPES.get(match[0], "")
 
 
-def url_element(entry: Entry) -> bytes:
-    """The entry as an ordinary sitemap lists it."""
-    xml = f"<url><loc>{escaped(entry.loc)}</loc>"
-    if entry.lastmod:
-        xml += _lastmod(entry.lastmod)
-    if entry.changefreq:
-        xml += f"<changefreq>{entry.changefreq!s}</changefreq>"
-    if entry.priority is not None:
-        xml += _priority(entry.priority)
-    for image in entry.images:
-        xml += f"<image:image><image:loc>{escaped(image)}</image:loc></image:image>"
-    for video in entry.videos:
-        xml += _video(video)
-    for link in entry.alternates:
-        xml += (
-            f'<xhtml:link rel="alternate" hreflang="{escaped(link.hreflang)}" href="{escaped(link.href)}"/>'
-        )
-    return f"{xml}</url>\n".encode()
+def url_element(
+    loc: str, lastmod: str, changefreq: str | None = None, priority: float | None = None, extensions: str = ""
+) -> bytes:
+    """``lastmod`` is in W3C form, or empty."""
+    dated = lastmod and f"<lastmod>{lastmod}</lastmod>"
+    return f"<url><loc>{escaped(loc)}</loc>{dated}{_hints(changefreq, priority)}{extensions}</url>\n".encode()
 
 
-def news_element(entry: Entry, news: News) -> bytes:
-    """The entry as the news sitemap lists it."""
-    lastmod = _lastmod(entry.lastmod) if entry.lastmod else ""
+@lru_cache(maxsize=1024)
+def _hints(changefreq: str | None, priority: float | None) -> str:
+    often = f"<changefreq>{changefreq}</changefreq>" if changefreq else ""
+    return often if priority is None else f"{often}<priority>{_decimal(priority)}</priority>"
+
+
+def extension_elements(entry: Entry) -> list[str]:
+    """The entry's alternates, videos and images, in the order in which they are worth keeping."""
+    return [*map(_alternate, entry.alternates), *map(_video, entry.videos), *map(_image, entry.images)]
+
+
+def news_element(news: News) -> str:
     publication = _elements("news", [("name", news.name), ("language", news.language)])
     article = _elements("news", [("publication_date", news.publication_date), ("title", news.title)])
-    return (
-        f"<url><loc>{escaped(entry.loc)}</loc>{lastmod}"
-        f"<news:news><news:publication>{publication}</news:publication>{article}</news:news></url>\n"
-    ).encode()
+    return f"<news:news><news:publication>{publication}</news:publication>{article}</news:news>"
+
+
+def _alternate(link: Alternate) -> str:
+    return f'<xhtml:link rel="alternate" hreflang="{escaped(link.hreflang)}" href="{escaped(link.href)}"/>'
+
+
+def _image(loc: str) -> str:
+    return f"<image:image><image:loc>{escaped(loc)}</image:loc></image:image>"
 
 
 def _video(video: Video) -> str:
@@ -123,16 +126,6 @@ def _decimal(number: float) -> str:
     return digits + "0" if digits.endswith(".") else digits
 
 
-@lru_cache(maxsize=4096)
-def _lastmod(moment: datetime) -> str:
-    return f"<lastmod>{w3c(moment)}</lastmod>"
-
-
-@lru_cache(maxsize=256)
-def _priority(priority: float) -> str:
-    return f"<priority>{_decimal(priority)}</priority>"
-
-
 def urlset(name: str, elements: Iterable[bytes]) -> bytes:
     """The file of these ``url`` elements. It declares only the extensions that they use."""
     body = b"".join(elements)
@@ -149,10 +142,10 @@ MAX_FRAME_BYTES = len(_frame("", _EXTENSIONS) % b"")
 """The most that a urlset adds to its elements."""
 
 
-def index(name: str, parts: Iterable[tuple[str, datetime | None]], comment: str) -> bytes:
+def index(name: str, parts: Iterable[tuple[str, str]], comment: str) -> bytes:
     """The index of these parts, each an address and its ``lastmod``."""
     body = "".join(
-        f"<sitemap><loc>{escaped(loc)}</loc>{_lastmod(lastmod) if lastmod else ''}</sitemap>\n"
+        f"<sitemap><loc>{escaped(loc)}</loc>{lastmod and f'<lastmod>{lastmod}</lastmod>'}</sitemap>\n"
         for loc, lastmod in parts
     )
     head = f"{_DECLARATION}\n{mark(name)}\n<!-- {comment} -->\n"
