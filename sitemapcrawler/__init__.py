@@ -1,1 +1,43 @@
-"""Crawl a site, publish sitemaps that are right, and audit the ones it has."""
+"""Crawl a site, publish sitemaps that are right, and audit the ones it has.
+
+These names are the whole public API. Each is imported when first used, so that the command starts quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "Alternate",
+    "ChangeFreq",
+    "Entry",
+    "News",
+    "Outcome",
+    "Page",
+    "RefusedError",
+    "SitemapCrawlerError",
+    "Summary",
+    "UsageError",
+    "Video",
+    "crawl",
+    "crawl_async",
+    "pages",
+    "read_sitemap",
+    "write_sitemap",
+]
+
+if TYPE_CHECKING:
+    from sitemapcrawler.api import crawl, crawl_async, pages
+    from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
+    from sitemapcrawler.page import Outcome, Page
+    from sitemapcrawler.rows.build import write_sitemap
+    from sitemapcrawler.sitemap.entry import Alternate, ChangeFreq, Entry, News, Video
+    from sitemapcrawler.sources import read_sitemap
+    from sitemapcrawler.summary import Summary
+else:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for home in ("errors", "sitemap.entry", "page", "summary", "sources", "rows.build", "api"):
+                if found := getattr(import_module(f"sitemapcrawler.{home}"), name, None):
+                    return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

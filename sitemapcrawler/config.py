@@ -45,7 +45,12 @@ class Config:
 
 def spelled(values: Mapping[str, Any]) -> dict[str, Any]:
     """``max_depth`` and ``Max-Depth`` are ``max-depth``."""
-    return {key_of(key.strip().lower()): value for key, value in values.items()}
+    respelled: dict[str, Any] = {}
+    for typed, value in values.items():
+        if (key := key_of(typed.strip().lower())) in respelled:
+            raise UsageError(f"{key} is given twice, once as {typed}.")
+        respelled[key] = value
+    return respelled
 
 
 def read_config(path: Path | None) -> Config:

@@ -209,6 +209,10 @@ class Options(_Table):
             raise ValueError("min-interval is longer than max-interval")
         return self
 
+    def but(self, **changes: object) -> "Options":
+        """A copy with these fields changed."""
+        return Options.model_validate(self.model_dump(exclude_unset=True) | changes)
+
     @property
     def agent(self) -> str:
         return self.user_agent or f"sitemapcrawler/{version('sitemapcrawler')}"

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.command import Command
+from tests.support.crawls import Crawler
 from tests.support.site import Site
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -31,3 +32,8 @@ def run(tmp_path):
     command = Command(tmp_path)
     yield command
     command.close()
+
+
+@pytest.fixture
+def crawl(run):
+    return Crawler(run)

@@ -12,3 +12,8 @@ def say(message: str = "", **style: str | bool) -> None:
 
 def warn(message: str) -> None:
     say(f"Warning: {message}", fg="yellow")
+
+
+def show(line: str = "", **style: str | bool) -> None:
+    """A line of data on stdout."""
+    click.secho(printable(line), **style)  # type: ignore[arg-type]

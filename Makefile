@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: crawl test lint benchmark
+
+# make crawl URL=https://example.com/ ARGS='--with images'. With no URL, the demo site.
+# URL reaches the shell as a variable, so that a ? or & in it stays text.
+export URL
+crawl: .venv/installed
+ifdef URL
+	$(BIN)/sitemapcrawler crawl "$$URL" $(ARGS)
+else
+	$(BIN)/python examples/demo.py $(ARGS)
+endif
+
+test: .venv/installed-dev
+	tests/install-programs
+	$(BIN)/pytest --numprocesses auto $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/installed-dev
+	tests/install-programs openjdk-17-doc wget2
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ .venv/installed

@@ -1,0 +1,38 @@
+import click
+
+from sitemapcrawler.cli.flags import Command, takes
+from sitemapcrawler.options import Group, Options
+
+GROUPS = [group for group in Group if group is not Group.FINDINGS]
+
+
+@click.command("crawl", cls=Command)
+@click.argument("site")
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON on stdout.")
+@takes(*GROUPS)
+def command(site: str, as_json: bool, options: Options) -> int:
+    """Crawl SITE, a URL or a build folder, and publish its sitemap and its robots.txt line.
+
+    Run again, it recrawls, or goes on with a crawl that was interrupted.
+
+    \b
+    Examples:
+      sitemapcrawler crawl https://example.com/docs/ --out /var/www/html/docs
+      sitemapcrawler crawl https://staging.example.com/ --auth me:secret --public-url https://example.com/
+      sitemapcrawler crawl ./dist --public-url https://example.com/ --out ./dist
+      sitemapcrawler crawl https://example.com/ --exclude '/cart/*' --with images,news --dry-run
+    """
+    from sitemapcrawler.cli.progress import shown_progress
+    from sitemapcrawler.cli.summary import finish
+    from sitemapcrawler.cli.terminal import say
+    from sitemapcrawler.runs.job import Job
+    from sitemapcrawler.runs.supervise import run_job
+
+    job = Job.of(site, options)
+    try:
+        with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
+            summary = run_job(job, watch)
+    except KeyboardInterrupt:
+        say("Interrupted. The same command goes on where this one was.")
+        raise
+    return finish(summary, as_json)

@@ -1,0 +1,107 @@
+from collections.abc import Iterator
+
+import click
+
+from sitemapcrawler import urls
+from sitemapcrawler.cli.flags import Command, takes
+from sitemapcrawler.cli.terminal import show
+from sitemapcrawler.dates import w3c
+from sitemapcrawler.option_values import web_address
+from sitemapcrawler.options import Options
+from sitemapcrawler.page import LastmodSource, Outcome, Page
+from sitemapcrawler.policy.advice import next_step
+from sitemapcrawler.runs.states import judged_run, known_site
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.pages import Dossier, Pages
+from sitemapcrawler.text import counted
+
+_SOURCES = {
+    LastmodSource.DECLARED: "the date that the page declares",
+    LastmodSource.HEADER: "the Last-Modified header",
+    LastmodSource.OBSERVED: "observed: the time of the crawl that saw its content change",
+    "depth": "by its depth",
+    "path": "by the segments of its path",
+    "age": "by the age of its lastmod",
+}
+_TARGETS = {
+    Outcome.REDIRECT: "leads to",
+    Outcome.CANONICAL_ELSEWHERE: "canonical",
+    Outcome.DUPLICATE: "copy of",
+}
+
+
+@click.command("explain", cls=Command)
+@click.argument("url")
+@takes("state", "drop_param", "keep_param")
+def command(url: str, options: Options) -> None:
+    """Say why URL is listed or not, the shortest click path to it, and where each value came from.
+
+    It answers from the last crawl, and sends no request.
+
+    \b
+    Example:
+      sitemapcrawler explain https://example.com/pricing
+    """
+    with known_site(url, options) as site:
+        run = judged_run(site)
+        location, summary, pages = run.location(), run.summary(), Pages(run)
+        assert location and summary
+        typed = web_address(url)
+        url = location.scope.published(urls.without_tracking(typed, options.dropped_parameters))
+        dossier = pages.find([url]).get(url)
+        show(url, bold=True)
+        for label, text in _about(dossier, pages) if dossier else _about_unknown(url, location.scope, pages):
+            show(f"  {label:<12}{text}")
+        show(f"  {'as of':<12}the crawl of {w3c(run.now)} ({summary.status})")
+
+
+def _about(dossier: Dossier, pages: Pages) -> Iterator[tuple[str, str]]:
+    page, memory = dossier.page, dossier.memory
+    yield "outcome", f"{page.outcome}: {page.reason}" if page.reason else page.outcome
+    if page.target:
+        yield _TARGETS[page.outcome], page.target
+    if page.status:
+        yield "status", str(page.status)
+    if page.title:
+        yield "title", page.title
+    if page.depth is not None:
+        yield "depth", f"{counted(page.depth, 'click')} from the start page"
+    if page.linked_from:
+        for step, url in enumerate(_click_path(page, pages)):
+            yield ("", f"→ {url}") if step else ("path", url)
+    if page.outcome is Outcome.LISTED:
+        yield "lastmod", _value(page.lastmod and w3c(page.lastmod), page.lastmod_source)
+        yield "changefreq", _value(page.changefreq, dossier.changefreq_source)
+        yield "priority", _value(page.priority, dossier.priority_source)
+    elif not page.target:
+        yield "to list it", next_step(page.outcome, page.reason, page.status)
+    if memory.visited_at and memory.interval:
+        yield "next visit", f"{w3c(memory.visited_at + memory.interval)}, with --due"
+    yield from (("warning", warning) for warning in (dossier.facts.warnings if dossier.facts else ()))
+
+
+def _value(value: object, source: str | None) -> str:
+    return "left out" if value is None else f"{value} ({_SOURCES.get(source or '', source)})"
+
+
+def _click_path(page: Page, pages: Pages) -> list[str]:
+    path = {page.url: page}
+    while page.linked_from and page.linked_from not in path:
+        page = pages.find([page.linked_from])[page.linked_from].page
+        path[page.url] = page
+    return [
+        url + (" (redirects)" if each.outcome is Outcome.REDIRECT else "")
+        for url, each in reversed(path.items())
+    ]
+
+
+def _about_unknown(url: str, scope: Scope, pages: Pages) -> Iterator[tuple[str, str]]:
+    if url not in scope:
+        yield "outcome", f"{Outcome.OUT_OF_SCOPE}: the crawl stays inside {scope.root}"
+        return
+    yield "outcome", "not listed: no page that the crawl read links to it"
+    path = url.partition("?")[0]
+    spellings = {path, path.rstrip("/"), path + "/", path.lower(), urls.directory(url)} - {url}
+    for near, dossier in sorted(pages.find(spellings).items()):
+        yield "nearby", f"{near} is {dossier.page.outcome}"
+    yield "to list it", "Link to it, or name it with --start. If only scripts link to it, add --render."

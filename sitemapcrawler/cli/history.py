@@ -1,0 +1,63 @@
+import json
+
+import click
+
+from sitemapcrawler.cli.flags import Command, takes
+from sitemapcrawler.cli.terminal import show
+from sitemapcrawler.dates import w3c
+from sitemapcrawler.options import Options
+from sitemapcrawler.runs.states import known_site
+from sitemapcrawler.store.history import changes_of
+from sitemapcrawler.store.pages import Change
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.text import counted
+
+_URLS_SHOWN = 10
+_MARKS = {Change.ADDED: ("+", "green"), Change.CHANGED: ("~", "yellow"), Change.REMOVED: ("-", "red")}
+
+
+@click.command("history", cls=Command)
+@click.argument("site")
+@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N runs.")
+@click.option("--all-urls", is_flag=True, help=f"Every URL of each run, not only {_URLS_SHOWN} of each kind.")
+@click.option("--json", "as_json", is_flag=True, help="One JSON object a run, with every URL.")
+@takes("state", "public_url")
+def command(site: str, last: int | None, all_urls: bool, as_json: bool, options: Options) -> None:
+    """Show the past runs of SITE, the newest first, and the URLs that each added, changed and removed.
+
+    \b
+    Example:
+      sitemapcrawler history https://example.com/ --last 3
+    """
+    with known_site(site, options) as known:
+        for run in Run.of(known, limit=last):
+            if as_json:
+                print(json.dumps(_record(run)))
+            else:
+                _show(run, None if all_urls else _URLS_SHOWN)
+
+
+def _record(run: Run) -> dict[str, object]:
+    summary = run.summary()
+    return {
+        "run": run.id,
+        "now": w3c(run.now),
+        "status": summary.status if summary else "unfinished",
+        "error": summary and summary.error,
+        "listed": summary and summary.listed,
+        **{change: changes_of(run, change) for change in Change},
+    }
+
+
+def _show(run: Run, limit: int | None) -> None:
+    summary = run.summary()
+    state = f"{summary.status}, {counted(summary.listed, 'URL')}" if summary else "unfinished"
+    show(f"Run {run.id}  {w3c(run.now)}  {state}", bold=True)
+    if summary and summary.error:
+        show("  " + summary.error.replace("\n", " "))
+    for change, (mark, colour) in _MARKS.items():
+        urls = changes_of(run, change, limit)
+        for url in urls:
+            show(f"  {mark} {url}", fg=colour)
+        if urls and (more := getattr(summary, change) - len(urls)):
+            show(f"  {mark} and {more:,} more {change}")

@@ -1,0 +1,71 @@
+"""The closing summary of a crawl."""
+
+import click
+
+from sitemapcrawler.cli.files import say_files
+from sitemapcrawler.cli.terminal import say, warn
+from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.page import Outcome
+from sitemapcrawler.summary import Status, Summary
+from sitemapcrawler.text import counted
+
+_REASONS_SHOWN = 3
+_BROKEN_LINKS_SHOWN = 10
+_VERDICTS = {
+    Status.PUBLISHED: "Published",
+    Status.UNCHANGED: "Nothing changed:",
+    Status.DRY_RUN: "Would publish",
+}
+
+
+def finish(summary: Summary, as_json: bool) -> int:
+    """Show the summary, and give the exit code."""
+    _say_outcomes(summary)
+    _say_broken_links(summary)
+    if summary.out and summary.files:
+        say()
+        say_files(summary.out, summary.files, summary.deleted_files, summary.status is Status.DRY_RUN)
+    if summary.warnings:
+        say()
+    for warning in summary.warnings:
+        warn(warning)
+    say()
+    if summary.error:
+        say(summary.error, fg="red")
+    else:
+        say(verdict(summary), fg="green", bold=True)
+    if as_json:
+        click.echo(summary.to_json())
+    return RefusedError.exit_code if summary.error else 0
+
+
+def verdict(summary: Summary) -> str:
+    changes = f"{summary.added:,} added, {summary.changed:,} changed, {summary.removed:,} removed"
+    effort = f"{counted(summary.requests, 'request')} in {summary.seconds:,.1f} s"
+    return f"{_VERDICTS[summary.status]} {counted(summary.listed, 'URL')} ({changes}); {effort}."
+
+
+def _say_outcomes(summary: Summary) -> None:
+    if summary.outcomes:
+        say()
+    for outcome, count in summary.outcomes.items():
+        say(f"{count:>9,}  {outcome}", bold=True)
+        reasons = [reason for reason in summary.reasons if reason.outcome is outcome]
+        for reason in reasons[:_REASONS_SHOWN]:
+            share = "" if reason.count == count else f"{reason.count:,} × "
+            say(f"{'':13}{share}{reason.reason}  ({_shortened(reason.example)})", dim=True)
+
+
+def _say_broken_links(summary: Summary) -> None:
+    links = [link for link in summary.broken_links if link.linked_from][:_BROKEN_LINKS_SHOWN]
+    if links:
+        say()
+        say("Broken links", bold=True)
+    for link in links:
+        say(f"  {_shortened(link.url)} ({link.status}), linked from {link.linked_from}")
+    if links and (more := summary.outcomes[Outcome.NOT_FOUND] - len(links)):
+        say(f"  and {more:,} more: sitemapcrawler pages {summary.site} --outcome not-found")
+
+
+def _shortened(url: str) -> str:
+    return url if len(url) <= 160 else f"{url[:159]}…"

@@ -1,0 +1,64 @@
+"""One crawler process, as ``runs.processes`` starts it. Its order comes on standard input."""
+
+import gc
+import json
+import os
+import signal
+import sys
+import threading
+
+from sitemapcrawler.errors import SitemapCrawlerError
+
+
+def main() -> int:
+    # Nothing needs saving, so Ctrl-C may simply kill.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.disable()
+    from scrapy.crawler import AsyncCrawlerProcess
+    from scrapy.settings import Settings
+
+    from sitemapcrawler.crawler.spider import SitemapSpider
+    from sitemapcrawler.runs.job import Job
+    from sitemapcrawler.store.database import Database
+    from sitemapcrawler.store.runs import Run
+    from sitemapcrawler.store.sites import Site
+
+    if not (line := sys.stdin.buffer.readline()):
+        return 0
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    order = json.loads(line)
+    job = Job.from_json(order["job"])
+    settings = Settings()
+    settings.setmodule("sitemapcrawler.crawler.settings")
+    settings.set("LOG_LEVEL", "DEBUG" if job.options.verbose else "ERROR")
+    with Database(job.state) as database:
+        runs = Run.of(Site.register(database, job.scope.root, job.purpose), order["run_id"])
+        if not runs:
+            return 0
+        process = AsyncCrawlerProcess(settings)
+        crawler = process.create_crawler(SitemapSpider)
+        crawl = process.crawl(crawler, job=job, run=runs[0], worker=order["worker"], seconds=order["seconds"])
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
+        process.start(install_signal_handlers=False)
+        crawl.result()
+        if isinstance(crawler.spider, SitemapSpider) and crawler.spider.error:
+            raise crawler.spider.error
+    return 0
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main())
+    except SitemapCrawlerError as error:
+        print(error)
+        sys.exit(error.exit_code)
+    except Exception as error:
+        print(f"{type(error).__name__}: {str(error)[:300]}")
+        raise

@@ -1,0 +1,203 @@
+"""The spider. It keeps nothing of its own: URLs come from the store, and results go back to it."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self
+from uuid import uuid4
+
+from scrapy import Request, Spider, signals
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from twisted.python.failure import Failure
+
+from sitemapcrawler.config import Source, environment, gather, read_config
+from sitemapcrawler.crawler.feed import Feed
+from sitemapcrawler.crawler.gate import Gate, WithdrawnError
+from sitemapcrawler.crawler.handler import NoAnswerError
+from sitemapcrawler.crawler.locate import (
+    MAX_CRAWL_DELAY,
+    MAX_START_REDIRECTS,
+    NoStartError,
+    moved,
+    read_robots,
+)
+from sitemapcrawler.crawler.visitor import Visitor
+from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
+from sitemapcrawler.runs.begin import check, exclusive_run
+from sitemapcrawler.runs.conclude import refuse
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.leases import LEASE_SECONDS
+from sitemapcrawler.store.runs import Location, Run
+from sitemapcrawler.visit import Visited
+
+_EXIT_INTERRUPTED = 130
+
+
+class SitemapSpider(Spider):
+    """``scrapy crawl sitemap -a url=https://example.com/ -a out=public``; any option is an argument."""
+
+    name = "sitemap"
+
+    def __init__(self, job: Job, run: Run, worker: str, seconds: float | None = None) -> None:
+        super().__init__()
+        self.job, self.run = job, run
+        self.gate = Gate(job.options.concurrency, job.options.delay)
+        self.feed = Feed(job, run, worker, self.gate, seconds)
+        self.visitor = Visitor(job, Location(job.scope, None), run.now)
+        self.error: BaseException | None = None
+        self.resources = ExitStack()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        with ExitStack() as resources:
+            if not isinstance(kwargs.get("job"), Job):
+                job = _job_from_arguments(kwargs)
+                check(job)
+                kwargs = {
+                    "job": job,
+                    "run": resources.enter_context(exclusive_run(job)),
+                    "worker": uuid4().hex,
+                }
+            spider = super().from_crawler(crawler, **kwargs)
+            spider.resources = resources.pop_all()
+        crawler.signals.connect(spider._crashed, signals.spider_error)
+        crawler.signals.connect(spider._crashed, signals.item_error)
+        return spider
+
+    @property
+    def scope(self) -> Scope:
+        return self.visitor.scope
+
+    async def start(self) -> AsyncIterator[Request | Visited]:
+        try:
+            for visited in await self._find_start():
+                yield visited
+            async for visit in self.feed.visits(self.scope):
+                if visited_now := self.visitor.without_request(visit, self.feed.frontier.traps):
+                    self.feed.add(self.visitor.record(visited_now))
+                else:
+                    request = self.visitor.request(visit)
+                    request.errback = self._no_response
+                    yield request
+        except NoStartError as error:
+            refuse(self.job, self.run, str(error))
+        except WithdrawnError:
+            return
+        except SitemapCrawlerError as error:
+            self.fail(error)
+
+    def parse(self, response: Response, **kwargs: Any) -> Visited:
+        return self.visitor.answered(response.meta["visit"], response)
+
+    def _no_response(self, failure: Failure) -> Visited | None:
+        meta = failure.request.meta  # type: ignore[attr-defined]
+        if isinstance(failure.value, NoAnswerError):
+            return self.visitor.unanswered(meta["visit"], str(failure.value))
+        if not isinstance(failure.value, WithdrawnError):
+            self._crashed(failure)
+        self.feed.withdraw(meta["visit"], meta["attempts"])
+        return None
+
+    async def _find_start(self) -> list[Visited]:
+        """One worker follows the start URL. The others wait for what it finds."""
+        while (location := self.run.location()) is None:
+            if self.feed.is_over or not self.feed.keep_alive():
+                raise WithdrawnError
+            if self.feed.frontier.claim_start():
+                heartbeat = asyncio.create_task(self._keep_alive())
+                try:
+                    return await self._follow_start()
+                finally:
+                    heartbeat.cancel()
+            await asyncio.sleep(0.05)
+        self._settle(location)
+        return []
+
+    async def _keep_alive(self) -> None:
+        while self.feed.keep_alive():
+            await asyncio.sleep(LEASE_SECONDS / 10)
+
+    async def _follow_start(self) -> list[Visited]:
+        self.gate.allot(1)
+        scope, robots, chain = self.job.scope, dict[str, bytes | None](), dict[str, Visited]()
+        for hops_left in range(MAX_START_REDIRECTS, -1, -1):
+            if scope.source_origin not in robots:
+                robots[scope.source_origin] = await self._robots(scope)
+            location = Location(scope, robots[scope.source_origin])
+            self._settle(location)
+            visited = chain[scope.start] = await self._visit_now(scope.start)
+            redirect = visited.current_facts and visited.current_facts.redirect
+            if not redirect or redirect == scope.start or not hops_left:
+                break
+            scope = moved(scope, redirect)
+        self.feed.frontier.open(location, [visited.visit for visited in chain.values()])
+        self.feed.hold(len(chain))
+        return list(chain.values())
+
+    async def _robots(self, scope: Scope) -> bytes | None:
+        visitor = Visitor(self.job, Location(scope, None), self.run.now)
+
+        async def download(url: str) -> Response:
+            return await self.crawler.engine.download_async(visitor.plain_request(url, {}, any_type=True))
+
+        try:
+            return await read_robots(scope.source_origin, download)
+        except NoStartError:
+            if "robots" in self.job.options.ignore:
+                return None
+            raise
+
+    async def _visit_now(self, url: str) -> Visited:
+        visit = self.feed.frontier.start_visit(url)
+        if visited := self.visitor.without_request(visit, ()):
+            return visited
+        try:
+            response = await self.crawler.engine.download_async(self.visitor.request(visit))
+        except NoAnswerError as error:
+            return self.visitor.unanswered(visit, str(error))
+        return self.visitor.answered(visit, response)
+
+    def _settle(self, location: Location) -> None:
+        options = self.job.options
+        self.visitor = Visitor(self.job, location, self.run.now)
+        asked = 0 if "robots" in options.ignore or self.job.folder else self.visitor.robots.crawl_delay
+        if asked > MAX_CRAWL_DELAY:
+            raise NoStartError(
+                f"Nothing was published: robots.txt asks for a Crawl-delay of {asked:,.0f} seconds, at which "
+                "no crawl would end.\nLower it for sitemapcrawler, or add --ignore robots."
+            )
+        self.gate.delay = max(options.delay, asked)
+
+    def _crashed(self, failure: Failure) -> None:
+        self.fail(failure.value or RuntimeError())
+
+    def fail(self, error: BaseException) -> None:
+        """Stop with the run unfinished, for the same job to take up again."""
+        if self.error is None:
+            self.error = error
+            self.feed.stop()
+            self._closing = asyncio.ensure_future(self.crawler.engine.close_spider_async(reason="error"))
+
+    def closed(self, reason: str) -> None:
+        summary = None if self.error else self.run.summary()
+        if self.error:
+            self.exit_code = self.error.exit_code if isinstance(self.error, SitemapCrawlerError) else 1
+        elif summary:
+            self.exit_code = RefusedError.exit_code if summary.error else 0
+        if problem := self.error or (summary and summary.error):
+            self.logger.error("%s", problem)
+        self.resources.close()
+
+    exit_code = _EXIT_INTERRUPTED
+
+
+def _job_from_arguments(arguments: dict[str, Any]) -> Job:
+    # Scrapyd adds _job and _version.
+    given = {name: value for name, value in arguments.items() if not name.startswith("_")}
+    if not (url := given.pop("url", None)):
+        raise UsageError("The spider needs the site's address: -a url=https://example.com/")
+    config = read_config(Path(given.pop("config")) if "config" in given else None)
+    return Job.of(url, gather(config.defaults, environment(), Source(given, "-a {}")))

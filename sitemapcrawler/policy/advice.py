@@ -1,0 +1,65 @@
+"""Why a sitemap is empty or nearly so, and what to do about it."""
+
+from sitemapcrawler import urls
+from sitemapcrawler.page import Facts, Outcome, Page
+from sitemapcrawler.policy import outcomes
+from sitemapcrawler.policy.retries import CERTIFICATE_FAILURE
+from sitemapcrawler.summary import Reason
+from sitemapcrawler.text import counted
+
+_BY_STATUS = {
+    401: "The site wants a login: give one with --auth USER:PASSWORD or --header.",
+    403: "A firewall or bot wall may be turning the crawler away: allow its user agent, sitemapcrawler, "
+    "or send a pass with --header.",
+    407: "The proxy wants a login: put it in the proxy's URL in http_proxy or https_proxy.",
+    429: "The site limits its visitors' pace: try --delay 1 or --concurrency 1.",
+}
+_BY_OUTCOME = {
+    Outcome.ROBOTS_BLOCKED: "Allow sitemapcrawler in robots.txt or, on a staging site, add --ignore robots.",
+    Outcome.NOINDEX: "Remove the noindex or, on a staging site, add --ignore noindex,page-nofollow.",
+    Outcome.CANONICAL_ELSEWHERE: "Mend the canonicals, or add --ignore canonical.",
+    Outcome.REDIRECT: "Open it in a browser, and crawl the address at which it ends up.",
+    Outcome.DUPLICATE: "If scripts fill in the pages, add --render.",
+    Outcome.NOT_A_PAGE: "Start from an HTML page, or mend the server's Content-Type.",
+    Outcome.NOT_FOUND: "Check the address.",
+    Outcome.HTTP_ERROR: "Try again when the site is well.",
+    Outcome.UNREACHABLE: "Check the address, the network and any proxy, or raise --timeout.",
+    Outcome.EXCLUDED: "Loosen that option.",
+    Outcome.OUT_OF_SCOPE: "To cover more, start from a higher directory or the other host; "
+    "if this is a staging copy of that host, add --public-url.",
+    Outcome.TRAP: "If a parameter is the cause, name it with --drop-param.",
+    Outcome.OVER_LIMIT: "Raise the limit.",
+}
+
+
+def next_step(
+    outcome: Outcome, reason: str | None, status: int | None = None, target: str | None = None
+) -> str:
+    if outcome is Outcome.UNREACHABLE and CERTIFICATE_FAILURE in (reason or ""):
+        return "Mend the certificate, name its authority in SSL_CERT_FILE, or add --insecure."
+    if outcome is Outcome.CANONICAL_ELSEWHERE and target and "http" in (reason or ""):
+        return (
+            f"If this is a staging copy, add --public-url {urls.origin(target)}/ ; else crawl that address."
+        )
+    if reason == outcomes.NOFOLLOW.reason:
+        return "On a staging site add --ignore page-nofollow; to follow every link, --ignore nofollow."
+    return _BY_STATUS.get(status or 0) or _BY_OUTCOME[outcome]
+
+
+def why_so_few(start: Page, facts: Facts | None, commonest: tuple[Reason, Page] | None) -> str:
+    """``commonest`` is the reason that keeps most of the other URLs out, with its example."""
+    if facts and facts.app_shell:
+        return (
+            f"The start page, {start.url}, has scripts but no text and no links. "
+            "If JavaScript builds the site, add --render."
+        )
+    if start.outcome is not Outcome.LISTED:
+        step = next_step(start.outcome, start.reason, start.status, start.target)
+        return f"The start page, {start.url}, is {start.outcome}: {start.reason}. {step}"
+    if commonest is None:
+        return f"The start page, {start.url}, links to no other page. Name further pages with --start."
+    reason, page = commonest
+    step = next_step(page.outcome, page.reason, page.status, page.target)
+    return (
+        f"{counted(reason.count, 'URL')}, such as {page.url}, came out {page.outcome}: {page.reason}. {step}"
+    )

@@ -1,0 +1,148 @@
+"""The outcome of one URL: first by the rules that need no request, then by its answer."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from http import HTTPStatus
+
+from sitemapcrawler import urls
+from sitemapcrawler.options import Options
+from sitemapcrawler.page import PAGE_TYPES, Facts, Outcome
+from sitemapcrawler.policy.articles import archive_of
+from sitemapcrawler.policy.traps import Pattern
+from sitemapcrawler.robots import Robots
+from sitemapcrawler.scope import Scope
+
+MAX_REDIRECTS = 20
+
+_LEAVE = r"(?:log|sign)[-_]?out"
+_ACTION = re.compile(
+    rf"^[^?]*/{_LEAVE}(?:\.\w+)?/?(?:$|[?;])"
+    rf"|[?&](?:action|do)=(?:{_LEAVE}|delete|trash)(?:$|&)"
+    r"|[?&](?:_wpnonce|nonce|sectok|csrf[^=&]*|add-to-cart)(?:$|[=&])",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    outcome: Outcome
+    reason: str | None = None
+    target: str | None = None
+
+
+LISTED = Verdict(Outcome.LISTED)
+OUTSIDE = Verdict(Outcome.OUT_OF_SCOPE, "outside the site's origin and directory")
+TOO_DEEP = Verdict(Outcome.OVER_LIMIT, "deeper than --max-depth")
+TOO_MANY = Verdict(Outcome.OVER_LIMIT, "past --max-pages")
+TOO_LONG = Verdict(Outcome.OVER_LIMIT, f"longer than {urls.MAX_URL_LENGTH:,} characters")
+TOO_MANY_REDIRECTS = Verdict(Outcome.OVER_LIMIT, f"behind more than {MAX_REDIRECTS} redirects in a row")
+NOFOLLOW = Verdict(Outcome.EXCLUDED, "linked only with nofollow")
+NOT_INCLUDED = Verdict(Outcome.EXCLUDED, "matches no --include")
+ARCHIVE = Verdict(Outcome.EXCLUDED, "an archive, with --archives skip")
+ACTION = Verdict(Outcome.EXCLUDED, "might log out or change the site, and the crawl has credentials")
+
+
+@dataclass(frozen=True)
+class Rules:
+    scope: Scope
+    robots: Robots
+    options: Options
+    now: datetime
+
+    def forbids(self, url: str, depth: int | None) -> Verdict | None:
+        """Why the URL may not be requested, traps aside."""
+        options = self.options
+        if url not in self.scope and not self.scope.is_twin(url):
+            return OUTSIDE
+        if options.exclude and (glob := urls.matching_glob(url, options.exclude)):
+            return Verdict(Outcome.EXCLUDED, f"matches --exclude '{glob}'")
+        if options.private_headers and _ACTION.search(urls.target(url)):
+            return ACTION
+        if "robots" not in options.ignore and (rule := self.robots.blocking_rule(self.scope.source_url(url))):
+            return Verdict(Outcome.ROBOTS_BLOCKED, f"robots.txt says {rule}")
+        if len(url) > urls.MAX_URL_LENGTH:
+            return TOO_LONG
+        if options.max_depth is not None and (depth is None or depth > options.max_depth):
+            return TOO_DEEP
+        return None
+
+    def by_answer(self, url: str, facts: Facts, canonical_loops: bool = False) -> Verdict:
+        """Duplicates aside, which take all pages to tell."""
+        options = self.options
+        if url not in self.scope:
+            return (
+                Verdict(Outcome.REDIRECT, _redirect_in_words(facts), facts.redirect)
+                if facts.redirect
+                else OUTSIDE
+            )
+        if options.include and not urls.matching_glob(url, options.include):
+            return NOT_INCLUDED
+        if options.archives == "skip" and url != self.scope.start and archive_of(url, facts, self.scope):
+            return ARCHIVE
+        if not facts.is_page:
+            return by_status(facts)
+        if "noindex" not in options.ignore:
+            if facts.noindex:
+                return Verdict(Outcome.NOINDEX, f"noindex in {facts.noindex}")
+            if facts.unavailable_after and facts.unavailable_after < self.now:
+                return Verdict(Outcome.NOINDEX, "its unavailable_after has passed")
+        if facts.canonical and not canonical_loops and "canonical" not in options.ignore:
+            where = "another page" if facts.canonical in self.scope else self._outside(facts.canonical)
+            return Verdict(Outcome.CANONICAL_ELSEWHERE, f"its canonical is {where}", facts.canonical)
+        return LISTED
+
+    def _outside(self, url: str) -> str:
+        same_origin = urls.origin(url) == urls.origin(self.scope.root)
+        return "outside the directory" if same_origin else f"on {urls.origin(url)}/"
+
+
+def by_trap(url: str, traps: Sequence[Pattern]) -> Verdict | None:
+    trap = next((trap for trap in traps if trap.holds(url)), None)
+    return Verdict(Outcome.TRAP, f"{trap.kind}, as in '{trap.glob}'") if trap else None
+
+
+def by_status(facts: Facts) -> Verdict:
+    """The verdict on an answer that is no page."""
+    if facts.status is None:
+        return Verdict(Outcome.UNREACHABLE, facts.error)
+    if facts.redirect or (300 <= facts.status < 400 and facts.status != 304):
+        return Verdict(Outcome.REDIRECT, _redirect_in_words(facts), facts.redirect)
+    if facts.status == 200 and facts.media_type not in PAGE_TYPES:
+        return Verdict(Outcome.NOT_A_PAGE, f"of type {facts.media_type}")
+    outcome = Outcome.NOT_FOUND if facts.status in (404, 410) else Outcome.HTTP_ERROR
+    return Verdict(outcome, status_in_words(facts.status))
+
+
+def _redirect_in_words(facts: Facts) -> str:
+    if facts.status is None or facts.status == 200:
+        return "a meta refresh"
+    return status_in_words(facts.status) + ("" if facts.redirect else " with no usable target")
+
+
+def status_in_words(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"status {status}"
+
+
+def leading_back(pointers: Mapping[int, int]) -> set[int]:
+    """The pages that following canonicals and redirects leads back to."""
+    looping: set[int] = set()
+    walked_from: dict[int, int] = {}
+    for start in pointers:
+        node = start
+        while node in pointers and node not in walked_from:
+            walked_from[node] = start
+            node = pointers[node]
+        while walked_from.get(node) == start and node not in looping:
+            looping.add(node)
+            node = pointers[node]
+    return looping
+
+
+def preference(url: str, facts: Facts) -> tuple[bool, int, str]:
+    """Of pages with the same bytes, the least stays."""
+    return not facts.self_canonical, len(url), url

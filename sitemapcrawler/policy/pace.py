@@ -1,0 +1,61 @@
+"""How hard to press a server: more while it stays quick, less when it slows down or refuses."""
+
+from statistics import median
+
+_FIRST_LIMIT = 2
+_WINDOW = 8
+_SLOWDOWN_FACTOR = 2
+_SLOWDOWN_SECONDS = 0.1
+_FIRST_PATIENCE = 50
+_MAX_PATIENCE = 5_000
+_MAX_GAP_SECONDS = 1.0
+
+
+class Pace:
+    def __init__(self, most: int) -> None:
+        self.limit = min(_FIRST_LIMIT, most)
+        """Requests at once."""
+        self.gap = 0.0
+        """Seconds between requests, for a server that refuses even one at a time."""
+        self._most = self._ceiling = most
+        self._patience = _WINDOW
+        """How many calm answers it takes to try one more than the ceiling."""
+        self._calm = 0
+        self._latencies: list[float] = []
+        self._usual_latency: float | None = None
+
+    def answered(self, latency: float) -> None:
+        self.gap = self.gap * 0.97 if self.gap > 0.001 else 0
+        self._latencies.append(latency)
+        if len(self._latencies) >= _WINDOW:
+            self._weigh_latency(median(self._latencies))
+            self._latencies.clear()
+        self._calm += 1
+        if self._calm >= self._patience:
+            self._ceiling, self._calm = min(self._ceiling + 1, self._most), 0
+            self._patience = max(self._patience // 2, _WINDOW)
+        if self._usual_latency is None or not self._is_slow(latency, self._usual_latency):
+            self.limit = min(self.limit + 1, self._ceiling)
+
+    def refused(self, at_once: int, is_rate_limit: bool) -> None:
+        """A 429 or a 503, for a request that went out as one of ``at_once``."""
+        if is_rate_limit and self.limit == 1:
+            self.gap = min(self.gap * 1.5 + 0.02, _MAX_GAP_SECONDS)
+        if 1 < at_once <= self._ceiling:
+            self._ceiling = at_once - 1
+            self._patience = min(max(self._patience * 4, _FIRST_PATIENCE), _MAX_PATIENCE)
+        self.limit, self._calm = max(min(self.limit, at_once // 2), 1), 0
+
+    def _weigh_latency(self, latency: float) -> None:
+        usual = self._usual_latency
+        if usual is None or latency < usual:
+            self._usual_latency = latency
+        elif self._is_slow(latency, usual):
+            # Pages that are slow even one or two at a time are slow by nature, and no fault of ours.
+            self._usual_latency = latency if self.limit <= _FIRST_LIMIT else usual
+            self.limit = self._ceiling = max(self.limit * 3 // 4, 1)
+            self._calm, self._patience = 0, min(self._patience, 4 * _WINDOW)
+
+    @staticmethod
+    def _is_slow(latency: float, usual: float) -> bool:
+        return latency > max(usual * _SLOWDOWN_FACTOR, usual + _SLOWDOWN_SECONDS)

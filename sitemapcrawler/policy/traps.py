@@ -1,0 +1,255 @@
+"""Telling an endless URL space from a big site.
+
+A page is *suspect* when its address and links have the form of a trap. A suspect is *idle* when it
+has no prose of its own and is first to link to no ordinary page. Idle pages run up their family's
+score and the others earn credit; past its budget, the family's patterns are traps.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from sitemapcrawler import urls
+
+
+class Kind(StrEnum):
+    REPEATS = "repeating path segments"
+    FUTURE = "a calendar that goes on for ever"
+    PAST = "a calendar that goes back for ever"
+    SESSION = "a parameter that changes with every visit"
+    FILTERS = "filters in every combination"
+    COUNTER = "numbered pages that bring nothing new"
+
+
+BUDGETS = {
+    Kind.REPEATS: 30,
+    Kind.FUTURE: 1_000,
+    Kind.PAST: 2_000,
+    Kind.SESSION: 1_000,
+    Kind.FILTERS: 1_000,
+    Kind.COUNTER: 2_500,
+}
+CREDIT = 50
+MIN_IDLE_PAGES = 20
+MIN_COUNTER_DEPTH = 20
+
+_MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_NUMBER = re.compile(rf"((?<=[=/])-\d+|\d+|(?<=\d[-/]){_MONTH}\b|(?<=[=/]){_MONTH}(?=[-/]\d|&|$))")
+_YEAR = r"(?<!\d)(1[5-9]\d\d|2\d\d\d)"
+_DATED = re.compile(
+    rf"{_YEAR}[-/](?:[Ww]?\d\d?|{_MONTH})(?:[-/]\d\d?)?(?:\.\w+|/(?:list/?)?)?(?:$|[?&])"
+    rf"|[?&][\w%-]*(?:year|yr|\by)(?:%5D)?={_YEAR}(?!\d)"
+    rf"|[?&][\w%-]*(?:date|month|week|day|\bm|\bym)={_YEAR}(?:\d\d){{1,2}}(?!\d)"
+)
+_TOKEN = re.compile(r"[?&;]([\w.-]+=)(?=[a-zA-Z_-]*\d)([\w-]{8,})")
+_LIST_SEPARATOR = re.compile(r",|\+|%2C|%7C")
+# These choose the application, as a path does elsewhere, so each value has filters of its own.
+_ROUTE = re.compile(r"(?:option|route|controller|module|mod|r|post_type|page_id)=[^&]*&")
+# A login or share link that carries the page's own address is new on every page.
+_RETURN_ADDRESS = re.compile(r"\?.*(?:%2F|=/)")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    kind: Kind
+    regex: str
+    """Exactly the paths and queries of the pattern."""
+    glob: str
+    """The nearest ``--exclude``."""
+
+    @cached_property
+    def _compiled(self) -> re.Pattern[str]:
+        return re.compile(self.regex)
+
+    def holds(self, url: str) -> bool:
+        return self._compiled.fullmatch(urls.target(url)) is not None
+
+    def stops(self, url: str, this_year: int) -> bool:
+        """A calendar's past may still hold events when its future has proved endless."""
+        is_calendar = self.kind in (Kind.FUTURE, Kind.PAST)
+        return self.holds(url) and (not is_calendar or _side(urls.target(url), this_year) is self.kind)
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    family: str
+    """Patterns that one trap spawns share a family, and so a budget."""
+    pattern: Pattern
+    leads_on: bool = True
+    """A calendar's day pages are suspect even though they lead nowhere."""
+
+
+def suspect(url: str, depth: int, links: Sequence[str], this_year: int) -> Suspicion | None:
+    site = urls.origin(url)
+    page = url[len(site) :]
+    return (
+        _repeats(url, links)
+        or _calendar(site, page, links, this_year)
+        or _session(site, page, links)
+        or _filters(site, page, links)
+        or (_counter(site, page, links) if depth >= MIN_COUNTER_DEPTH else None)
+    )
+
+
+def _repeats(url: str, links: Sequence[str]) -> Suspicion | None:
+    """A link adds to the path the very segments that it ends in."""
+    path = url.partition("?")[0]
+    for base, folder in ((urls.directory(url), urls.directory), (path + "/", _as_folder)):
+        again = tuple(base + step for step in _endings(urls.target(base)))
+        if again and any(link.startswith(base) and folder(link) in again for link in links):
+            steps = {folder(link)[len(base) :] for link in links if link.startswith(base)} - {""}
+            step = min((step for step in steps if base.endswith(f"/{step}")), key=len)
+            either = "|".join(re.escape(each[:-1]) for each in sorted(steps))
+            regex = rf"[^?]*/(?:{either})/(?:{either})(?:[/?].*)?"
+            return Suspicion(f"repeats {step}", Pattern(Kind.REPEATS, regex, f"*/{step}{step[:-1]}*"))
+    return None
+
+
+def _as_folder(url: str) -> str:
+    return url.partition("?")[0] + "/"
+
+
+def _endings(folder: str) -> list[str]:
+    """``c/``, ``b/c/`` and ``a/b/c/`` of ``/a/b/c/``. Numbers repeat honestly, as in ``/2026/01/01/``."""
+    segments = folder.split("/")[1:-1]
+    if not segments or not segments[-1] or segments[-1].isdigit():
+        return []
+    return ["/".join(segments[start:]) + "/" for start in range(len(segments))]
+
+
+def _side(page: str, this_year: int) -> Kind | None:
+    if not (date := _DATED.search(page)):
+        return None
+    return Kind.FUTURE if int(date[1] or date[2] or date[3]) > this_year else Kind.PAST
+
+
+def _numbered(kind: Kind, page: str) -> Pattern:
+    """The page's address with any number or month in place of each of its own."""
+    fixed = _NUMBER.split(page)[::2]
+    return Pattern(kind, rf"(?:-?\d+|{_MONTH})".join(map(re.escape, fixed)), "*".join(fixed))
+
+
+def _leads_on(site: str, links: Sequence[str], pattern: Pattern) -> bool:
+    return any(link.startswith(f"{site}/") and pattern.holds(link) for link in links)
+
+
+def _calendar(site: str, page: str, links: Sequence[str], this_year: int) -> Suspicion | None:
+    if not (side := _side(page, this_year)):
+        return None
+    pattern = _numbered(side, page)
+    section = re.split(r"[/?*]", pattern.glob)[1]
+    return Suspicion(f"{side.name} {section}", pattern, _leads_on(site, links, pattern))
+
+
+def _session(site: str, page: str, links: Sequence[str]) -> Suspicion | None:
+    """Links to several pages all carry another token than the page came with."""
+    for name, value in _TOKEN.findall(page):
+        carriers = (link for link in links if link.startswith(site) and name in link and value not in link)
+        if len({_TOKEN.sub("", link) for link in carriers if name in dict(_TOKEN.findall(link))}) > 1:
+            regex = rf".*[?&;]{re.escape(name)}.*"
+            return Suspicion(f"session {name}", Pattern(Kind.SESSION, regex, f"*{name}*"))
+    return None
+
+
+def _filters(site: str, page: str, links: Sequence[str]) -> Suspicion | None:
+    """Several choices are made, and links on the same path change one of them at a time."""
+    path, _, query = page.partition("?")
+    if not query:
+        return _path_filters(site, path, links)
+    route = match[0] if (match := _ROUTE.match(query)) else ""
+    prefix, query = f"{path}?{route}", query[len(route) :]
+    if len(re.split(f"&|{_LIST_SEPARATOR.pattern}", query)) < 2:
+        return None
+    chosen = _choices(query)
+    others = (_choices(link[len(site + prefix) :]) for link in links if link.startswith(site + prefix))
+    changes = [other - chosen or chosen - other for other in others if len(other ^ chosen) <= 2]
+    added = {choice for change in changes if len(change) == 1 for choice in change}
+    if "&" in query and len({name for name, _ in added}) > 1:
+        return Suspicion("filters", Pattern(Kind.FILTERS, rf"{re.escape(prefix)}.*&.*", f"{prefix}*&*"))
+    name = query.partition("=")[0]
+    if len(added) > 2 and "&" not in query:
+        mark = _LIST_SEPARATOR.findall(query)[0]
+        regex = rf"{re.escape(prefix + name)}=.*{re.escape(mark)}.*"
+        return Suspicion("filters", Pattern(Kind.FILTERS, regex, f"{prefix}{name}=*{mark}*"))
+    if len(added) > 2 and query.count(f"{name}=") > 1:
+        return Suspicion("filters", Pattern(Kind.FILTERS, rf"{re.escape(prefix)}.*&.*", f"{prefix}*&*"))
+    return None
+
+
+def _choices(query: str) -> set[tuple[str, str]]:
+    pairs = (pair.partition("=") for pair in query.split("&"))
+    return {(name, choice) for name, _, value in pairs for choice in _LIST_SEPARATOR.split(value)}
+
+
+_PATH_CHOICE = r"[^/?]*[-_:=.][^/?]*"
+_PATH_CHOICES = re.compile(rf"((?:/[^/]+)+?)((?:/{_PATH_CHOICE}){{2,}})/?")
+
+
+def _path_filters(site: str, path: str, links: Sequence[str]) -> Suspicion | None:
+    """``/shop/colour-red/size-m/`` links to itself with one choice more, and with an inner one less."""
+    if not (match := _PATH_CHOICES.fullmatch(path)):
+        return None
+    shop, chosen = match[1], match[2].split("/")[1:]
+    prefix = f"{site}{shop}/"
+    others = [set(link[len(prefix) :].rstrip("/").split("/")) for link in links if link.startswith(prefix)]
+    if set(chosen[1:]) not in others or sum(other > set(chosen) for other in others) < 1:
+        return None
+    regex = rf"{re.escape(shop)}(?:/{_PATH_CHOICE}){{2,}}/?"
+    return Suspicion("filters", Pattern(Kind.FILTERS, regex, f"{shop}/*/*{'/' if path[-1] == '/' else ''}"))
+
+
+def _counter(site: str, page: str, links: Sequence[str]) -> Suspicion | None:
+    pattern = _numbered(Kind.COUNTER, page)
+    return Suspicion(f"counter {pattern.glob}", pattern) if _leads_on(site, links, pattern) else None
+
+
+@dataclass
+class Evidence:
+    pattern: Pattern
+    idle: int = 0
+    useful: int = 0
+    is_trap: bool = False
+
+
+@dataclass
+class Family:
+    """What a run has seen of one family of suspects."""
+
+    score: int = 0
+    led_on: int = 0
+    evidence: dict[str, Evidence] = field(default_factory=dict)
+
+    def weigh(self, suspicion: Suspicion, has_own_prose: bool, first_links: Iterable[str]) -> None:
+        """Count one suspect page. ``first_links`` are the URLs in scope that no page linked to before."""
+        pattern = suspicion.pattern
+        evidence = self.evidence.setdefault(pattern.regex, Evidence(pattern))
+        found = list(first_links)
+        if has_own_prose or any(_is_ordinary(url, pattern) for url in found):
+            self.score = max(self.score - CREDIT, 0)
+            evidence.useful += 1
+        elif found or pattern.kind is not Kind.COUNTER:
+            self.score += 1
+            self.led_on += suspicion.leads_on
+            evidence.idle += 1
+        if self.score >= BUDGETS[pattern.kind] and self.led_on >= MIN_IDLE_PAGES:
+            for each in self.evidence.values():
+                each.is_trap |= each.idle >= max(MIN_IDLE_PAGES, 5 * each.useful)
+
+    @property
+    def traps(self) -> list[Pattern]:
+        return [each.pattern for each in self.evidence.values() if each.is_trap]
+
+
+def _is_ordinary(url: str, pattern: Pattern) -> bool:
+    page = urls.target(url)
+    if pattern.holds(url) or _RETURN_ADDRESS.search(page):
+        return False
+    match pattern.kind:
+        case Kind.FUTURE | Kind.PAST:
+            return not _DATED.search(page)
+        case Kind.FILTERS:
+            return "&" not in page or not page.startswith(pattern.glob.partition("?")[0])
+        case _:
+            return True

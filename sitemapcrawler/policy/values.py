@@ -1,0 +1,112 @@
+"""The priority and changefreq of a listed page."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from dateutil.relativedelta import relativedelta
+
+from sitemapcrawler import urls
+from sitemapcrawler.options import Options, Rule
+from sitemapcrawler.page import Facts
+from sitemapcrawler.policy.articles import Archive, archive_of, publication_date
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.sitemap.entry import ChangeFreq
+
+_FREQUENCY_BY_AGE = (
+    (timedelta(days=3), ChangeFreq.HOURLY),
+    (timedelta(days=15), ChangeFreq.DAILY),
+    (timedelta(days=45), ChangeFreq.WEEKLY),
+)
+_POST_PRIORITY_BY_AGE = (
+    (relativedelta(days=15), 0.9),
+    (relativedelta(months=1), 0.8),
+    (relativedelta(months=3), 0.7),
+    (relativedelta(months=6), 0.6),
+    (relativedelta(years=1), 0.5),
+    (relativedelta(years=2), 0.4),
+)
+_OLD_POST_PRIORITY = 0.3
+_ARCHIVE_PRIORITY = 0.1
+_PRIORITY_BY_STEPS = (0.9, 0.9, 0.8, 0.7, 0.6)
+
+
+@dataclass(frozen=True, slots=True)
+class Values:
+    """Each value, with where it came from."""
+
+    priority: float | None = None
+    priority_source: str | None = None
+    changefreq: ChangeFreq | None = None
+    changefreq_source: str | None = None
+
+
+@dataclass(frozen=True)
+class Valuer:
+    scope: Scope
+    options: Options
+    now: datetime
+
+    def values(
+        self, url: str, facts: Facts, depth: int | None, lastmod: datetime | None, is_start: bool
+    ) -> Values:
+        rules = [rule for rule in self.options.rule if _applies(rule, url, facts)]
+        archive = archive_of(url, facts, self.scope)
+        priority = self._priority(rules, is_start, archive, url, facts, depth)
+        return Values(*priority, *self._changefreq(rules, is_start, archive, lastmod))
+
+    def _priority(
+        self,
+        rules: list[Rule],
+        is_start: bool,
+        archive: Archive | None,
+        url: str,
+        facts: Facts,
+        depth: int | None,
+    ) -> tuple[float | None, str | None]:
+        if self.options.priority == "none":
+            return None, None
+        if rule := next((rule for rule in rules if rule.priority is not None), None):
+            return rule.priority, _named(rule)
+        if is_start:
+            return 1.0, "start page"
+        if archive:
+            return _ARCHIVE_PRIORITY, "archive"
+        if published := publication_date(url, facts):
+            by_age = (priority for oldest, priority in self._post_limits if published >= oldest)
+            return next(by_age, _OLD_POST_PRIORITY), f"post of {published:%Y-%m-%d}"
+        steps = len(self.scope.segments(url)) if self.options.priority == "path" else depth
+        last = len(_PRIORITY_BY_STEPS) - 1
+        return _PRIORITY_BY_STEPS[last if steps is None else min(steps, last)], self.options.priority
+
+    @cached_property
+    def _post_limits(self) -> list[tuple[datetime, float]]:
+        return [(self.now - age, priority) for age, priority in _POST_PRIORITY_BY_AGE]
+
+    def _changefreq(
+        self, rules: list[Rule], is_start: bool, archive: Archive | None, lastmod: datetime | None
+    ) -> tuple[ChangeFreq | None, str | None]:
+        if self.options.changefreq == "none":
+            return None, None
+        if rule := next((rule for rule in rules if rule.changefreq), None):
+            return rule.changefreq, _named(rule)
+        if is_start:
+            return ChangeFreq.HOURLY, "start page"
+        if archive and archive.is_current(self.now):
+            return ChangeFreq.HOURLY, "current archive"
+        if archive and archive.is_past(self.now):
+            return ChangeFreq.MONTHLY, "earlier archive"
+        if lastmod is None:
+            return None, None
+        by_age = (frequency for limit, frequency in _FREQUENCY_BY_AGE if self.now - lastmod <= limit)
+        return next(by_age, ChangeFreq.MONTHLY), "age"
+
+
+def _applies(rule: Rule, url: str, facts: Facts) -> bool:
+    if rule.match is not None and not urls.matching_glob(url, [rule.match]):
+        return False
+    return rule.tag is None or rule.tag.casefold() in map(str.casefold, facts.tags)
+
+
+def _named(rule: Rule) -> str:
+    return f"[[rule]] for {rule.match or rule.tag}"

@@ -1,0 +1,97 @@
+"""Beginning a run, or taking up the one that was interrupted."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from importlib.util import find_spec
+from pathlib import Path
+
+from sitemapcrawler import urls
+from sitemapcrawler.dates import current_time
+from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.extract.extractor import check_selector
+from sitemapcrawler.fetch import Fetcher
+from sitemapcrawler.publish.files import check_out
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.sources import start_pages
+from sitemapcrawler.store import leases, suspects
+from sitemapcrawler.store.database import Database, is_server
+from sitemapcrawler.store.runs import UNLINKED_DEPTH, Run
+from sitemapcrawler.store.sites import Purpose, Site
+
+MAX_RESUME_AGE = timedelta(days=1)
+
+
+def check(job: Job) -> None:
+    """Find before the first request whatever would waste the crawl."""
+    options = job.options
+    if options.content_selector:
+        check_selector(options.content_selector)
+    if options.render and not find_spec("scrapy_playwright"):
+        raise UsageError("--render needs the render extra: pip install '.[render]'")
+    if job.purpose is Purpose.CRAWL:
+        if options.state is None and Path(job.state).resolve().is_relative_to(options.out.resolve()):
+            raise UsageError(f"The state, {job.state}, would be inside --out. Name another with --state.")
+        check_out(options)
+
+
+@contextmanager
+def exclusive_run(job: Job, task: str | None = None) -> Iterator[Run]:
+    """The job's run, which nobody else can begin while this lasts. ``task`` hands it to the fleet."""
+    with Database(job.state) as database:
+        site = Site.register(database, job.scope.root, job.purpose)
+        with database.lock(f"run-{site.id}") as is_held:
+            newest = Run.newest(site)
+            unfinished = newest if newest and newest.is_open() else None
+            in_fleet = (
+                unfinished and is_server(job.state) and unfinished.task and leases.live_workers(unfinished)
+            )
+            if not is_held or in_fleet:
+                raise RefusedError(
+                    f"Another {job.purpose} of {site.root} is using the state {database.name}. "
+                    "Nothing was changed. Wait for it to end, or stop it."
+                )
+            yield _resume_or_begin(job, site, unfinished, task)
+
+
+def _resume_or_begin(job: Job, site: Site, unfinished: Run | None, task: str | None) -> Run:
+    now = job.options.now or current_time()
+    if (
+        unfinished
+        and unfinished.options_key == job.options_key
+        and abs(now - unfinished.now) < MAX_RESUME_AGE
+    ):
+        run = unfinished.taken_up(task)
+        leases.dismiss(run)
+    else:
+        run = Run.begin(site, now, job.options_key, task)
+    if run.location() is None:
+        seed(job, run, _start_pages(job), are_start_links=True)
+        if job.options.due and (baseline := site.standing().baseline_run):
+            suspects.inherit_traps(run, baseline)
+    return run
+
+
+def seed(job: Job, run: Run, pages: Iterable[str], *, are_start_links: bool) -> None:
+    """Have these pages visited, whether or not anything links to them."""
+    options = job.options
+    resolved = filter(None, (urls.absolute(page, job.start) for page in pages))
+    addresses = (
+        job.scope.published(urls.without_tracking(url, options.dropped_parameters)) for url in resolved
+    )
+    is_limited = options.max_depth is not None or options.max_pages is not None
+    run.seed(addresses, UNLINKED_DEPTH if is_limited and not are_start_links else 1, are_start_links)
+
+
+def _start_pages(job: Job) -> Iterator[str]:
+    fetcher = Fetcher(job.options, job.start)
+    for given in job.options.start:
+        if Path(given).is_file():
+            yield from start_pages(given, fetcher)
+        elif (url := urls.absolute(given, job.start)) is None or not given.startswith(("/", "http")):
+            raise UsageError(f"--start {given} is no file, and no address of a page or a sitemap.")
+        elif job.folder and url in job.scope:
+            file = job.folder / url.removeprefix(job.scope.root)
+            yield from start_pages(str(file), fetcher) if file.suffix in (".xml", ".gz", ".txt") else [url]
+        else:
+            yield from start_pages(job.scope.source_url(url), fetcher)

@@ -1,0 +1,182 @@
+"""The end of a run: judge the pages, pass the guard, publish, tell others, and close the run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import islice
+
+from sitemapcrawler import urls
+from sitemapcrawler.page import Outcome
+from sitemapcrawler.policy import advice
+from sitemapcrawler.publish import guard, notices
+from sitemapcrawler.publish.files import published_locations, stage
+from sitemapcrawler.runs.entries import entries
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.judge import Judge
+from sitemapcrawler.runs.tally import Examples, Tally
+from sitemapcrawler.store import history
+from sitemapcrawler.store.pages import Change, Pages
+from sitemapcrawler.store.runs import Location, Run
+from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.summary import BrokenLink, Status, Summary
+
+MAX_BROKEN_LINKS = 100
+
+
+def conclude(job: Job, run: Run) -> bool:
+    """False while another worker is at it. Safe to repeat after a crash."""
+    with run.site.database.lock(f"conclude-{run.site.id}") as is_held:
+        if is_held and run.is_open() and (location := run.location()):
+            _Conclusion(job, run, location).reach()
+        return is_held
+
+
+def refuse(job: Job, run: Run, message: str) -> None:
+    """End a run that cannot get as far as its verdicts."""
+    summary = Summary(job.scope.root, Status.REFUSED, run.now, message)
+    _end(job, run, summary, judged=False)
+
+
+def told_to_webhook(summary: Summary, job: Job) -> Summary:
+    return _warned(summary, notices.report_failure(summary, job.options))
+
+
+def _end(job: Job, run: Run, summary: Summary, judged: bool, shifts: Sequence[int] | None = None) -> None:
+    progress = run.progress()
+    summary = replace(summary, seconds=round(progress.seconds, 1), requests=progress.requests)
+    history.end(run, told_to_webhook(summary, job), job.options.keep_runs, judged=judged, shifts=shifts)
+
+
+def _warned(summary: Summary, *warnings: str | None) -> Summary:
+    return replace(summary, warnings=(*summary.warnings, *filter(None, warnings)))
+
+
+class _Conclusion:
+    def __init__(self, job: Job, run: Run, location: Location) -> None:
+        self._job, self._options, self._run, self._location = job, job.options, run, location
+        self._standing = run.site.standing()
+        self._pages = Pages(run)
+        run.site.database.refresh_statistics()
+        judge = Judge(run, location, job.options)
+        self._shifts = judge.template_shifts
+        self._tally = Tally(judge, location.scope)
+        self._pages.replace(self._tally.judgements())
+
+    def reach(self) -> None:
+        summary, becomes_baseline = self._summary(), not self._options.dry_run
+        if self._job.purpose is Purpose.AUDIT:
+            summary = replace(summary, status=Status.AUDITED)
+        elif refusal := self._refusal():
+            summary, becomes_baseline = replace(summary, status=Status.REFUSED, error=refusal), False
+        else:
+            summary = self._publish(summary)
+        _end(self._job, self._run, summary, judged=True, shifts=self._shifts if becomes_baseline else None)
+
+    def _summary(self) -> Summary:
+        tally, scope = self._tally, self._location.scope
+        listed = tally.outcomes[Outcome.LISTED]
+        broken = islice(
+            self._pages.all(Outcome.NOT_FOUND), min(tally.outcomes[Outcome.NOT_FOUND], MAX_BROKEN_LINKS)
+        )
+        summary = Summary(
+            site=scope.root,
+            status=Status.DRY_RUN,
+            now=self._run.now,
+            listed=listed,
+            added=tally.changes[Change.ADDED],
+            changed=tally.changes[Change.CHANGED],
+            removed=tally.changes[Change.REMOVED],
+            partial=tally.is_partial,
+            outcomes={outcome: tally.outcomes[outcome] for outcome in Outcome if tally.outcomes[outcome]},
+            reasons=tally.reasons(),
+            broken_links=tuple(BrokenLink(page.url, page.status or 0, page.linked_from) for page in broken),
+            warnings=tuple(tally.warnings()),
+        )
+        has_moved = urls.target(scope.source_root) != urls.target(self._job.scope.source_root)
+        return _warned(
+            summary,
+            f"Only one page is listed. {self._why_so_few()}"
+            if listed == 1 and not tally.is_partial
+            else None,
+            f"The start URL redirects out of its directory, so {scope.root} was crawled."
+            if has_moved
+            else None,
+            "The crawl had credentials, so private pages may be listed."
+            if self._options.private_headers
+            else None,
+        )
+
+    def _why_so_few(self) -> str:
+        start_url = self._location.scope.start
+        start = self._pages.find([start_url])[start_url]
+        reasons = [
+            reason for reason in self._tally.reasons() if reason.count > 1 or reason.example != start_url
+        ]
+        # Every site links off itself, so any cause on the site comes first.
+        reason = min(reasons, key=lambda reason: reason.outcome is Outcome.OUT_OF_SCOPE, default=None)
+        commonest = (reason, self._pages.find([reason.example])[reason.example].page) if reason else None
+        return advice.why_so_few(start.page, start.facts, commonest)
+
+    def _refusal(self) -> str | None:
+        tally = self._tally
+        if not tally.outcomes[Outcome.LISTED]:
+            return f"Nothing was published: no page can be listed.\n{self._why_so_few()}"
+        if self._options.force:
+            return None
+        return (
+            guard.outage(tally.failed.counts.total(), tally.requested, _example(tally.failed)) or self._loss()
+        )
+
+    def _loss(self) -> str | None:
+        tally = self._tally
+        if self._standing.baseline_run:
+            lost = tally.changes[Change.REMOVED]
+            before = tally.outcomes[Outcome.LISTED] - tally.changes[Change.ADDED] + lost
+            return guard.loss(lost, before, _example(tally.lost))
+        out, gone = self._options.out, Examples()
+        for url in self._pages.missing(published_locations(out)):
+            gone.add(f"listed by the files in {out}", url)
+        before = sum(1 for _ in published_locations(out)) if gone.counts else 0
+        return guard.loss(gone.counts.total(), before, _example(gone))
+
+    def _publish(self, summary: Summary) -> Summary:
+        options, run, scope, left_out = self._options, self._run, self._location.scope, Examples()
+        listed = entries(self._pages, scope, options, run.now, left_out)
+        robots = None if scope.is_staged else self._location.robots
+        with stage(
+            listed, scope.root, options, run.now, memory=self._standing.layout, site_robots=robots
+        ) as staged:
+            summary = replace(summary, out=str(options.out), files=staged.files, deleted_files=staged.deleted)
+            summary = _warned(summary, *left_out.sentences(), *staged.warnings)
+            if options.dry_run:
+                return summary
+            changes = dict.fromkeys(staged.to_upload, True) | dict.fromkeys(staged.deleted, False)
+            waiting = {
+                name: exists for name, exists in self._standing.pending_files.items() if name not in changes
+            }
+            pending = waiting | changes if options.after_publish or waiting else {}
+            # The plan comes first: once a file is in place, nothing else shows that it changed.
+            run.site.remember(layout=staged.memory, pending_files=pending)
+            if options.indexnow_key and (changes or self._standing.baseline_run):
+                history.queue_announcements(run)
+            staged.put_in_place()
+        has_changed = bool(staged.deleted) or any(file.changed for file in staged.files)
+        return self._tell_others(
+            replace(summary, status=Status.PUBLISHED if has_changed else Status.UNCHANGED), pending
+        )
+
+    def _tell_others(self, summary: Summary, pending: dict[str, bool]) -> Summary:
+        options, site = self._options, self._run.site
+        if options.after_publish and pending:
+            if failure := notices.run_after_publish(
+                options.after_publish, options.out, summary.site, pending
+            ):
+                return replace(summary, status=Status.FAILED, error=failure)
+            site.remember(pending_files={})
+        if not options.indexnow_key:
+            return summary
+        waiting = history.pending_announcements(site, notices.INDEXNOW_BATCH)
+        return _warned(summary, notices.announce(waiting, summary.site, options))
+
+
+def _example(examples: Examples) -> str:
+    return "".join(f"{url} ({kind})" for kind, _, url in examples.commonest(1))

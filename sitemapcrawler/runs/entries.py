@@ -1,0 +1,59 @@
+"""The sitemap entries of a judged run."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from sitemapcrawler.options import Options
+from sitemapcrawler.page import Facts, Outcome
+from sitemapcrawler.policy.extensions import mutual_alternates, news_of
+from sitemapcrawler.runs.tally import Examples
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.store.pages import Dossier, Pages
+
+
+def entries(
+    pages: Pages, scope: Scope, options: Options, now: datetime, left_out: Examples
+) -> Iterator[Entry]:
+    """In the order of their URLs. What could not be made valid is counted in ``left_out``."""
+    if set(options.with_) <= {"html", "text"}:
+        for page in pages.all(Outcome.LISTED):
+            yield Entry(page.url, page.lastmod, page.changefreq, page.priority, title=page.title)
+        return
+    for batch in pages.dossiers(Outcome.LISTED):
+        versions = _listed_versions(pages, batch) if "hreflang" in options.with_ else None
+        for dossier in batch:
+            page, facts = dossier.page, dossier.facts or Facts()
+            news = (
+                news_of(page.url, facts, scope, options.news_name, now) if "news" in options.with_ else None
+            )
+            if isinstance(news, str):
+                left_out.add(f"A post is not in the news sitemap: it has {news}", page.url)
+                news = None
+            alternates = () if versions is None else mutual_alternates(page.url, facts, versions, scope)
+            if versions is not None and {a.href for a in facts.alternates} - {
+                page.url,
+                *(a.href for a in alternates),
+            }:
+                left_out.add(
+                    "An alternate was left out: it is not listed, or the two are not mutual", page.url
+                )
+            images = facts.images if "images" in options.with_ else ()
+            videos = facts.videos if "videos" in options.with_ else ()
+            yield Entry(
+                page.url,
+                page.lastmod,
+                page.changefreq,
+                page.priority,
+                images,
+                videos,
+                alternates,
+                news,
+                page.title,
+            )
+
+
+def _listed_versions(pages: Pages, batch: list[Dossier]) -> dict[str, Facts]:
+    named = {alternate.href for dossier in batch if dossier.facts for alternate in dossier.facts.alternates}
+    found = pages.find(named).items()
+    return {url: each.facts for url, each in found if each.facts and each.page.outcome is Outcome.LISTED}

@@ -1,0 +1,100 @@
+"""What a user asked for: a site, the options, and whether to publish or to audit."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from pydantic import TypeAdapter
+
+from sitemapcrawler.errors import UsageError
+from sitemapcrawler.extract.extractor import EXTRACTION_VERSION
+from sitemapcrawler.option_values import web_address
+from sitemapcrawler.options import ABOUT, Options
+from sitemapcrawler.runs.states import default_state
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.encoding import key_of
+from sitemapcrawler.store.recorder import Keys
+from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.urls import without_tracking
+
+# A run goes on where it was even if these differ, since they change neither what it finds nor its files.
+_FREE_OPTIONS = {"now", "verbose", "workers", "concurrency", "report", "fail_on", "skip", "baseline"}
+_SECRET_OPTIONS = {name for name, about in ABOUT.items() if about.secret}
+_LOOKS_LIKE_PATH = re.compile(r"[./~]|[\w-]+/?$")
+
+
+@dataclass(frozen=True)
+class Job:
+    start: str
+    """The start URL, as it is fetched. For a folder, the address that it stands for."""
+    options: Options
+    folder: Path | None = None
+    purpose: Purpose = Purpose.CRAWL
+
+    @classmethod
+    def of(cls, site: str, options: Options, purpose: Purpose = Purpose.CRAWL) -> "Job":
+        """``site`` is a URL or a build folder, as the user typed it."""
+        if folder := _folder(site, options):
+            if options.public_url is None:
+                raise UsageError(f"{site} is a folder. Say where it will be served, with --public-url.")
+            root = Scope.around(options.public_url).root
+            return cls(root, options, folder, purpose)
+        try:
+            start = without_tracking(web_address(site), options.dropped_parameters)
+            login = urlsplit(site if "://" in site else f"//{site}")
+        except ValueError:
+            raise UsageError(f"SITE should be an http(s) address or a folder, not {site}") from None
+        if login.username and not options.auth:
+            options = options.but(auth=f"{unquote(login.username)}:{unquote(login.password or '')}")
+        return cls(start, options, None, purpose)
+
+    def to_json(self) -> str:
+        """With every secret, so for a pipe only."""
+        return TypeAdapter(Job).dump_json(self).decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> "Job":
+        return TypeAdapter(cls).validate_json(text)
+
+    @cached_property
+    def scope(self) -> Scope:
+        """Before any redirect of the start URL."""
+        return Scope.around(self.start, self.options.public_url)
+
+    @property
+    def state(self) -> str:
+        return self.options.state or str(default_state(self.scope.root))
+
+    @property
+    def options_key(self) -> int:
+        options = self.options.model_dump_json(exclude=_FREE_OPTIONS | _SECRET_OPTIONS)
+        return key_of((self.start, options, self.keys))
+
+    @cached_property
+    def keys(self) -> Keys:
+        options, headers = self.options, self.options.private_headers
+        content = (EXTRACTION_VERSION, options.content_selector, options.render)
+        source = (self.scope.source_root, str(self.folder), options.user_agent)
+        # Of the headers, only the one that is no secret may leave a trace of its value.
+        asked = (sorted(headers), headers.get("Accept-Language"))
+        nofollow = [signal for signal in options.ignore if "nofollow" in signal]
+        extras = [extra for extra in options.with_ if extra in ("images", "videos", "news")]
+        return Keys(
+            key_of((content, source, asked, nofollow, extras, options.dropped_parameters), 4),
+            key_of(content, 4),
+        )
+
+
+def _folder(site: str, options: Options) -> Path | None:
+    """A folder that happens to be named like a host is one only when it has an address to stand for."""
+    if "://" in site:
+        return None
+    path = Path(site).expanduser()
+    is_path = bool(_LOOKS_LIKE_PATH.match(site)) and site.rstrip("/") != "localhost"
+    if (is_path or options.public_url) and path.is_dir():
+        return path.resolve()
+    if is_path:
+        raise UsageError(f"There is no folder {site}. For a site, give its whole address, with https://")
+    return None

@@ -1,0 +1,121 @@
+"""Counting the verdicts as they are given, for the guard and the summary."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from shlex import quote
+
+from sitemapcrawler import urls
+from sitemapcrawler.dates import w3c
+from sitemapcrawler.page import LastmodSource, Outcome
+from sitemapcrawler.policy import lastmod, outcomes
+from sitemapcrawler.runs.judge import Judge
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.evidence import Case
+from sitemapcrawler.store.pages import Change, Judgement
+from sitemapcrawler.summary import Reason
+from sitemapcrawler.text import counted
+
+MAX_REASONS = 30
+MAX_WARNINGS = 10
+MAX_TRAPS_NAMED = 5
+_MAX_KINDS = 10_000
+
+
+@dataclass
+class Examples:
+    """How many URLs each thing befell, and the shortest of them."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    examples: dict[str, str] = field(default_factory=dict)
+
+    def add(self, kind: str, url: str) -> None:
+        if kind in self.examples or len(self.examples) < _MAX_KINDS:
+            self.counts[kind] += 1
+            self.examples[kind] = min(self.examples.get(kind, url), url, key=lambda each: (len(each), each))
+
+    def commonest(self, limit: int) -> list[tuple[str, int, str]]:
+        kinds = sorted(self.counts, key=lambda kind: (-self.counts[kind], kind))[:limit]
+        return [(kind, self.counts[kind], self.examples[kind]) for kind in kinds]
+
+    def sentences(self, prefix: str = "") -> list[str]:
+        return [
+            f"{prefix}{kind} ({url}{f' and {count - 1:,} more' if count > 1 else ''})."
+            for kind, count, url in self.commonest(MAX_WARNINGS)
+        ]
+
+
+class Tally:
+    def __init__(self, judge: Judge, scope: Scope) -> None:
+        self._judge, self._scope = judge, scope
+        self.outcomes: Counter[Outcome] = Counter()
+        self.changes: Counter[Change] = Counter()
+        self.lost = Examples()
+        self.failed = Examples()
+        self.requested = 0
+        self.is_partial = False
+        self._reasons = {outcome: Examples() for outcome in Outcome}
+        self._faults = Examples()
+        self._first_header_dates: Counter[datetime] = Counter()
+        self._globs = list({trap.glob: trap.kind for trap in judge.traps}.items())
+        self._listed_in_glob: Counter[str] = Counter()
+
+    def judgements(self) -> Iterator[Judgement]:
+        for case, judgement in self._judge.judgements():
+            self._add(case, judgement)
+            yield judgement
+
+    def _add(self, case: Case, judgement: Judgement) -> None:
+        url, verdict = case.url, judgement.verdict
+        if judgement.change:
+            self.changes[judgement.change] += 1
+        if judgement.change is Change.REMOVED:
+            self.lost.add(f"{verdict.outcome}: {verdict.reason}" if verdict else "no longer linked to", url)
+        if verdict is None:
+            return
+        self.outcomes[verdict.outcome] += 1
+        self.is_partial |= verdict in (outcomes.TOO_DEEP, outcomes.TOO_MANY)
+        if verdict.reason:
+            self._reasons[verdict.outcome].add(verdict.reason, url)
+        if (answer := case.failure or case.facts) and case.result and url in self._scope:
+            self.requested += case.result.was_requested
+            if answer.is_outage and verdict.outcome is not Outcome.TRAP:
+                self.failed.add(outcomes.by_status(answer).reason or "", url)
+            for warning in answer.warnings:
+                self._faults.add(warning, url)
+        if case.url_id in self._judge.canonical_loops:
+            self._faults.add("a canonical that leads back to its page was ignored", url)
+        if verdict.outcome is Outcome.LISTED:
+            if judgement.lastmod and judgement.lastmod_source is LastmodSource.HEADER and not case.was_listed:
+                self._first_header_dates[judgement.lastmod] += 1
+            for glob, _ in self._globs[:MAX_TRAPS_NAMED]:
+                self._listed_in_glob[glob] += urls.matching_glob(url, [glob]) is not None
+
+    def reasons(self) -> tuple[Reason, ...]:
+        found = [
+            Reason(outcome, *each)
+            for outcome, examples in self._reasons.items()
+            if outcome is not Outcome.LISTED
+            for each in examples.commonest(MAX_REASONS)
+        ]
+        return tuple(sorted(found, key=lambda reason: -reason.count)[:MAX_REASONS])
+
+    def warnings(self) -> Iterator[str]:
+        if self.is_partial:
+            yield "The sitemap is partial: --max-depth or --max-pages left pages out."
+        for glob, kind in self._globs[:MAX_TRAPS_NAMED]:
+            loss = self._listed_in_glob[glob]
+            caveat = f", which also matches {counted(loss, 'listed page')}" if loss else ""
+            flag = f"--exclude {quote(glob)}"
+            yield f"Stopped at an endless URL space ({kind}). To save its requests: {flag}{caveat}"
+        if (more := len(self._globs) - MAX_TRAPS_NAMED) > 0:
+            yield f"`pages --outcome trap` shows the URLs of {counted(more, 'further trap')}."
+        yield from self._reasons[Outcome.LISTED].sentences("A failing page is ")
+        yield from (sentence[0].upper() + sentence[1:] for sentence in self._faults.sentences())
+        if deploy := lastmod.deploy_time(self._first_header_dates, self.outcomes[Outcome.LISTED]):
+            yield (
+                f"{counted(deploy[1], 'page')} have a Last-Modified of about {w3c(deploy[0])}, which is a "
+                "deploy's time. Later runs on this state will correct it page by page; "
+                "--lastmod content leaves it out."
+            )

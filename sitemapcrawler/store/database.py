@@ -1,0 +1,257 @@
+"""Opening a state, on SQLite or PostgreSQL, and the few things that differ between the two."""
+
+import time
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import wraps
+from itertools import islice
+from pathlib import Path
+from typing import Any, ParamSpec, Self, TypeVar
+
+import filelock
+from sqlalchemy import (
+    URL,
+    Connection,
+    Engine,
+    Row,
+    Select,
+    Table,
+    create_engine,
+    event,
+    exc,
+    func,
+    inspect,
+    make_url,
+    select,
+)
+from sqlalchemy.dialects import postgresql, sqlite
+
+from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.store import schema
+from sitemapcrawler.text import without_passwords
+
+BATCH = 2_000
+RECONNECT_SECONDS = 120
+_BUSY_SECONDS = 300
+
+AnyRow = Row[*tuple[Any, ...]]
+Query = Select[*tuple[Any, ...]]
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+class DisconnectedError(RefusedError):
+    """The database server went away. It may be back in a moment."""
+
+
+def patient(operation: Callable[_P, _T]) -> Callable[_P, _T]:
+    """Try again while PostgreSQL restarts. The operation must be safe to repeat."""
+
+    @wraps(operation)
+    def with_patience(*args: _P.args, **kwargs: _P.kwargs) -> _T:
+        deadline = time.monotonic() + RECONNECT_SECONDS
+        while time.monotonic() < deadline:
+            with suppress(DisconnectedError):
+                return operation(*args, **kwargs)
+            time.sleep(0.5)
+        return operation(*args, **kwargs)
+
+    return with_patience
+
+
+def batches(items: Iterable[_T], size: int = BATCH) -> Iterator[list[_T]]:
+    iterator = iter(items)
+    while batch := list(islice(iterator, size)):
+        yield batch
+
+
+def is_server(state: str) -> bool:
+    return state.startswith(("postgresql://", "postgres://", "postgresql+psycopg://"))
+
+
+class Database:
+    def __init__(self, state: str, *, create: bool = True) -> None:
+        self.name = without_passwords(state)
+        self.path = None if is_server(state) else Path(state)
+        self._engine = _postgresql(state) if self.path is None else _sqlite(state, create)
+        try:
+            self._check_format(create)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def read(self) -> AbstractContextManager[Connection]:
+        return self._transaction("BEGIN")
+
+    def write(self) -> AbstractContextManager[Connection]:
+        # A SQLite transaction that reads and then writes fails at once, whatever the busy timeout.
+        return self._transaction("BEGIN IMMEDIATE")
+
+    @contextmanager
+    def _transaction(self, begin: str | None) -> Iterator[Connection]:
+        try:
+            with self._engine.begin() as connection:
+                if self.path and begin:
+                    connection.exec_driver_sql(begin)
+                yield connection
+        except (exc.IntegrityError, exc.DataError):
+            raise
+        except exc.DBAPIError as error:
+            raise self._in_words(error) from error
+
+    def _in_words(self, error: exc.DBAPIError) -> Exception:
+        cause = str(error.orig).strip().partition("\n")[0]
+        if getattr(error.orig, "sqlite_errorname", "") == "SQLITE_NOTADB":
+            return self._not_ours()
+        message = f"Cannot use the state {self.name}: {cause}. Nothing in it was lost."
+        if self.path:
+            return RefusedError(f"{message} Check its permissions and the free space, then run this again.")
+        # A lost connection has no SQLSTATE; classes 08 and 57 are "connection" and "operator intervention".
+        is_lost = (getattr(error.orig, "sqlstate", None) or "08").startswith(("08", "57"))
+        return DisconnectedError(message) if is_lost else RefusedError(message)
+
+    def _not_ours(self) -> UsageError:
+        return UsageError(f"--state {self.name} is not a sitemapcrawler state. It was left as it is.")
+
+    def _check_format(self, create: bool) -> None:
+        with self.read() as connection:
+            if self._is_ours(connection):
+                return
+        if not create:
+            raise UsageError(f"The state {self.name} holds no crawl yet.")
+        if self.path:
+            # Not BEGIN: the journal mode cannot change inside a transaction.
+            with self.lock("create", wait=True), self._transaction(None) as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+        with self.lock("create", wait=True), self.write() as connection:
+            if not self._is_ours(connection):
+                schema.metadata.create_all(connection, checkfirst=False)
+                connection.execute(schema.version.insert().values(format=schema.FORMAT_VERSION))
+
+    def _is_ours(self, connection: Connection) -> bool:
+        """False for a state that has yet to be made. A server's database may hold other tables too."""
+        tables = inspect(connection).get_table_names()
+        if schema.version.name not in tables:
+            if tables and self.path:
+                raise self._not_ours()
+            return False
+        found = connection.scalar(select(schema.version.c.format))
+        if found != schema.FORMAT_VERSION:
+            raise UsageError(
+                f"The state {self.name} has format {found}, from a newer sitemapcrawler; this one reads "
+                f"format {schema.FORMAT_VERSION}. It was left as it is. Upgrade, or name another --state."
+            )
+        return True
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = False) -> Iterator[bool]:
+        """Whether this process has the lock. It ends with the process, however that dies."""
+        with (self._file_lock if self.path else self._advisory_lock)(name, wait) as is_held:
+            yield is_held
+
+    @contextmanager
+    def _file_lock(self, name: str, wait: bool) -> Iterator[bool]:
+        folder = Path(f"{self.path and self.path.resolve()}-locks")
+        lock = filelock.FileLock(folder / name, thread_local=False)
+        try:
+            folder.mkdir(exist_ok=True)
+            lock.acquire(blocking=wait)
+        except filelock.Timeout:
+            pass
+        except OSError as error:
+            raise RefusedError(f"Cannot lock the state {self.name}: {error.strerror}.") from None
+        try:
+            yield lock.is_locked
+        finally:
+            lock.release()
+
+    @contextmanager
+    def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:
+        take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+        try:
+            connection = self._engine.connect()
+            key = func.hashtextextended(f"sitemapcrawler {name}", zlib.crc32(b"sitemapcrawler"))
+            is_held = connection.scalar(select(take(key))) is not False
+            connection.commit()
+        except exc.DBAPIError as error:
+            raise self._in_words(error) from error
+        try:
+            yield is_held
+        finally:
+            with suppress(exc.DBAPIError):
+                connection.execute(select(func.pg_advisory_unlock(key)))
+            connection.invalidate()
+            connection.close()
+
+    def clock(self, connection: Connection) -> float:
+        """The real time, by one clock for all the machines that share the state."""
+        if self.path:
+            return time.time()
+        return float(connection.execute(select(func.extract("epoch", func.clock_timestamp()))).scalar_one())
+
+    def refresh_statistics(self) -> None:
+        """PostgreSQL plans by table sizes, which a crawl changes faster than autovacuum notices."""
+        if self.path is None:
+            tables = schema.urls, schema.visits, schema.observations, schema.pages
+            with self.write() as connection:
+                connection.exec_driver_sql(
+                    f"ANALYZE (SKIP_LOCKED) {', '.join(table.name for table in tables)}"
+                )
+
+    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
+        """An INSERT that can say what to do on a conflict."""
+        return (sqlite if self.path else postgresql).insert(table)  # type: ignore[no-any-return]
+
+    def upsert(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
+        if rows:
+            insert, key = self.insert(table), table.primary_key.columns
+            values = {name: insert.excluded[name] for name in rows[0] if name not in key}
+            connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=values), rows)
+
+
+def _sqlite(state: str, create: bool) -> Engine:
+    path = Path(state)
+    if "://" in state:
+        raise UsageError(f"--state should be a file or a postgresql:// URL, not {without_passwords(state)}")
+    try:
+        if path.is_dir():
+            raise UsageError(f"--state {path} is a folder. Name a file, such as {path / 'state.db'}")
+        if not create and not path.exists():
+            raise UsageError(f"There is no state at {path}. Crawl the site first, with that --state.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise RefusedError(f"Cannot make the state {path}: {error.strerror}. Name another --state.") from None
+    engine = create_engine(
+        URL.create("sqlite", database=str(path.absolute())),
+        connect_args={"timeout": _BUSY_SECONDS, "isolation_level": None},
+    )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, record: Any) -> None:
+        # With WAL, NORMAL may lose the last commits at a power cut, but never damages the file.
+        connection.executescript(
+            "PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32000; PRAGMA journal_size_limit = 67108864;"
+        )
+
+    return engine
+
+
+def _postgresql(state: str) -> Engine:
+    try:
+        url = make_url(state).set(drivername="postgresql+psycopg")
+        return create_engine(url, connect_args={"connect_timeout": 10, "application_name": "sitemapcrawler"})
+    except ImportError:
+        raise UsageError("A postgresql:// state needs the fleet extra: pip install '.[fleet]'") from None
+    except (exc.ArgumentError, ValueError):
+        raise UsageError("--state should look like postgresql://user:password@host:5432/database") from None

@@ -1,0 +1,51 @@
+"""How records become columns, and back."""
+
+import sys
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import fields
+from hashlib import blake2b
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from sitemapcrawler.page import Facts, LastmodSource
+from sitemapcrawler.store.schema import pages
+from sitemapcrawler.visit import Memory
+
+_FACTS = TypeAdapter(Facts)
+
+MEMORY_COLUMNS = [pages.c[field.name] for field in fields(Memory)]
+
+
+def dump_facts(facts: Facts) -> str:
+    return _FACTS.dump_json(facts, exclude_defaults=True).decode()
+
+
+def load_facts(text: str) -> Facts:
+    return _FACTS.validate_json(text)
+
+
+def load_memory(values: Sequence[Any]) -> Memory:
+    """From the values of MEMORY_COLUMNS."""
+    fingerprint, content_key, lastmod, source, *others = values
+    return Memory(fingerprint, content_key, lastmod, source and LastmodSource(source), *others)
+
+
+def pack(ids: Iterable[int]) -> bytes:
+    return _little_endian(array("i", ids)).tobytes()
+
+
+def unpack(data: bytes | None) -> "array[int]":
+    return _little_endian(array("i", data or b""))
+
+
+def _little_endian(ids: "array[int]") -> "array[int]":
+    if sys.byteorder == "big":
+        ids.byteswap()
+    return ids
+
+
+def key_of(value: object, size: int = 8) -> int:
+    """A signed hash, the same in every process, of a value whose repr is."""
+    return int.from_bytes(blake2b(repr(value).encode(), digest_size=size).digest(), signed=True)

@@ -1,0 +1,170 @@
+"""One worker's side of a run's queue: take URLs on lease, and acknowledge them by recording them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from sqlalchemy import Connection, and_, bindparam, distinct, func, select
+
+from sitemapcrawler.page import Outcome
+from sitemapcrawler.policy.traps import Pattern
+from sitemapcrawler.store import leases, suspects
+from sitemapcrawler.store.database import AnyRow, Query, patient
+from sitemapcrawler.store.encoding import MEMORY_COLUMNS, load_facts, load_memory
+from sitemapcrawler.store.leases import Share
+from sitemapcrawler.store.recorder import Keys, Record, Recorder
+from sitemapcrawler.store.runs import Location, Run
+from sitemapcrawler.store.schema import observations, pages, runs, unfinished, urls, visits
+from sitemapcrawler.visit import Earlier, Visit
+
+
+class Frontier:
+    def __init__(self, run: Run, worker: str, keys: Keys, by_level: bool, max_pages: int | None) -> None:
+        """``by_level`` finishes each depth before the next begins, so that a visit's depth is exact."""
+        self._run, self._site, self._worker = run, run.site, worker
+        self._by_level, self._max_pages = by_level, max_pages
+        self._recorder = Recorder(run, keys)
+        self._known = self._known_query(run.site.standing().baseline_run)
+        self.traps: list[Pattern] = []
+
+    @contextmanager
+    def _write(self) -> Iterator[Connection]:
+        try:
+            with self._site.write() as connection:
+                yield connection
+        except BaseException:
+            self._recorder.forget()
+            raise
+
+    @patient
+    def report(
+        self, records: Sequence[Record], in_scope: Callable[[str], bool], limit: int, busy: int, pause: float
+    ) -> Share:
+        """Record visits and renew the lease; see ``leases.renew``."""
+        with self._write() as connection:
+            share = leases.renew(connection, self._run, self._worker, limit, busy, pause)
+            if share.is_open:
+                self._recorder.record(connection, records, in_scope)
+                self.traps = suspects.traps(connection, self._run)
+            return share
+
+    @patient
+    def claim_start(self) -> bool:
+        """Whether it falls to this worker to follow the start URL."""
+        with self._write() as connection:
+            free = runs.c.locator.is_(None) | (runs.c.locator == self._worker)
+            claim = runs.update().where(self._run.row, free, runs.c.scope.is_(None))
+            return connection.execute(claim.values(locator=self._worker)).rowcount > 0
+
+    @patient
+    def start_visit(self, url: str) -> Visit:
+        """A visit to a URL on the way to the start page."""
+        with self._write() as connection:
+            id = self._recorder.addresses.assign(connection, [url])[url]
+            row = connection.execute(self._known.where(urls.c.id == id)).one()
+        return Visit(id, url, 0, earlier=_earlier(row))
+
+    @patient
+    def open(self, location: Location, starts: Sequence[Visit]) -> None:
+        """Open the queue to all workers. The visits that led to the start page are this worker's."""
+        site = self._site
+        with self._write() as connection:
+            ids = {visit.url_id for visit in starts}
+            seeds = connection.execute(
+                visits.delete().where(site.owns(visits), visits.c.url_id.in_(ids))
+            ).rowcount
+            values = {"site_id": site.id, "depth": 0, "worker": self._worker}
+            connection.execute(visits.insert(), [{"url_id": id, **values} for id in ids])
+            self._run.count(connection, known=len(ids) - seeds)
+            self._run.locate(connection, location)
+
+    @patient
+    def take(self, wanted: int, held: int) -> list[Visit]:
+        """Lease up to ``wanted`` more URLs, the shallowest first."""
+        site = self._site
+        with site.database.write() as connection:
+            wanted = min(wanted, self._room(connection, wanted + held) - held)
+            if wanted <= 0:
+                return []
+            columns = visits.c.url_id, visits.c.depth, visits.c.redirects, visits.c.attempts
+            queue = self._unfinished(*columns).where(visits.c.worker.is_(None)).limit(wanted)
+            if self._by_level:
+                queue = queue.where(
+                    visits.c.depth == connection.scalar(self._unfinished(visits.c.depth).limit(1))
+                )
+            taken = connection.execute(queue.with_for_update(skip_locked=True)).all()
+            if not taken:
+                return []
+            ids = [row.url_id for row in taken]
+            lease = visits.update().where(site.owns(visits), visits.c.url_id.in_(ids))
+            connection.execute(lease.values(worker=self._worker))
+            known = {row[0]: row for row in connection.execute(self._known.where(urls.c.id.in_(ids)))}
+        return [
+            Visit(id, known[id][1], depth, hops, tries, _earlier(known[id]))
+            for id, depth, hops, tries in taken
+        ]
+
+    def _unfinished(self, *columns: Any) -> Query:
+        query = select(*columns).where(self._site.owns(visits), unfinished)
+        return query.order_by(visits.c.depth, visits.c.url_id)
+
+    def _room(self, connection: Connection, enough: int) -> int:
+        """How many more pages ``--max-pages`` allows, if fewer than ``enough``."""
+        if self._max_pages is None:
+            return enough
+        listable: int = connection.execute(select(runs.c.listable).where(self._run.row)).scalar_one()
+        if listable >= self._max_pages:
+            different = select(func.count(distinct(visits.c.listable_digest))).where(self._site.owns(visits))
+            listable = connection.execute(different).scalar_one()
+        return self._max_pages - listable
+
+    @patient
+    def is_finished(self) -> bool:
+        """Ask only while holding no lease."""
+        with self._write() as connection:
+            # A commit that went through unconfirmed may have left a lease that this worker never saw.
+            leases.release(connection, self._run, self._worker)
+            waiting = self._unfinished(visits.c.url_id).limit(1)
+            if self._room(connection, 1) <= 0:
+                waiting = waiting.where(visits.c.worker.is_not(None))
+            return connection.scalar(waiting) is None
+
+    @patient
+    def give_back(self, attempts: Mapping[int, int]) -> None:
+        """Return these URLs to the queue, each with the tries that it has had."""
+        if attempts:
+            mine = (
+                self._site.owns(visits),
+                visits.c.url_id == bindparam("id"),
+                visits.c.worker == self._worker,
+            )
+            rows = [{"id": id, "attempts": count, "worker": None} for id, count in attempts.items()]
+            with self._write() as connection:
+                connection.execute(visits.update().where(*mine), rows)
+
+    def leave(self) -> None:
+        self._recorder.forget()
+        leases.dismiss(self._run, self._worker)
+
+    def _known_query(self, baseline: int | None) -> Query:
+        seen, site = observations.c, self._site
+        page = and_(site.owns(pages), pages.c.run_id == (baseline or 0), pages.c.url_id == urls.c.id)
+        observed = and_(site.owns(observations), seen.url_id == urls.c.id, seen.run_id == pages.c.observed_in)
+        columns = (
+            urls.c.id,
+            urls.c.url,
+            seen.run_id,
+            seen.facts,
+            seen.facts_key,
+            pages.c.outcome,
+            *MEMORY_COLUMNS,
+        )
+        tables = urls.outerjoin(pages, page).outerjoin(observations, observed)
+        return select(*columns).select_from(tables).where(site.owns(urls))
+
+
+def _earlier(row: AnyRow) -> Earlier | None:
+    _, _, run, facts, facts_key, outcome, *memory = row
+    if run is None:
+        return None
+    return Earlier(run, load_facts(facts), facts_key, outcome == Outcome.TRAP, load_memory(memory))

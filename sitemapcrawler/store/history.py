@@ -1,0 +1,104 @@
+"""Ending a run: what it hands to the next, what the history keeps of it, and what is cleared away."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Connection, Table, and_, exists, select
+
+from sitemapcrawler.store.database import patient
+from sitemapcrawler.store.pages import Change
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.schema import (
+    announcements,
+    changes,
+    families,
+    gists,
+    observations,
+    pages,
+    runs,
+    sites,
+    urls,
+    visits,
+    workers,
+)
+from sitemapcrawler.store.sites import Site
+from sitemapcrawler.summary import Summary
+
+
+@patient
+def end(
+    run: Run, summary: Summary, keep_runs: int, *, judged: bool, shifts: Sequence[int] | None = None
+) -> None:
+    """Close the run, in one transaction. With the template ``shifts`` it becomes the baseline."""
+    site = run.site
+    with site.write() as connection:
+        close = runs.update().where(run.row, runs.c.summary.is_(None))
+        if not connection.execute(close.values(summary=summary.to_json(), task=None)).rowcount:
+            return
+        if judged:
+            site.set(connection, latest_run=run.id)
+        if shifts is not None:
+            site.set(connection, baseline_run=run.id, template_shifts=list(shifts))
+            changed = select(*(pages.c[column.name] for column in changes.c))
+            changed = changed.where(site.owns(pages), pages.c.run_id == run.id, pages.c.change.is_not(None))
+            connection.execute(changes.insert().from_select(list(changes.c), changed))
+        _prune(connection, run, keep_runs)
+
+
+def _prune(connection: Connection, run: Run, keep_runs: int) -> None:
+    site = run.site
+    pointers = select(sites.c.baseline_run, sites.c.latest_run).filter_by(id=site.id)
+    needed = [id for id in connection.execute(pointers).one() if id is not None]
+
+    def delete(table: Table, *conditions: object) -> None:
+        connection.execute(table.delete().where(site.owns(table), *conditions))  # type: ignore[arg-type]
+
+    for table in (visits, gists, workers):
+        delete(table)
+    for table in (pages, families):
+        delete(table, table.c.run_id.not_in(needed))
+    delete(runs, runs.c.id <= run.id - keep_runs, runs.c.id.not_in(needed))
+    delete(changes, changes.c.run_id <= run.id - keep_runs)
+    judged = and_(site.owns(pages), pages.c.run_id.in_(needed))
+    seen = observations.c
+    delete(
+        observations,
+        ~exists().where(judged, pages.c.url_id == seen.url_id, pages.c.observed_in == seen.run_id),
+    )
+    kept_runs = connection.scalars(select(runs.c.id).where(site.owns(runs))).all()
+    delete(
+        urls,
+        ~exists().where(judged, pages.c.url_id == urls.c.id),
+        ~exists().where(site.owns(changes), changes.c.run_id.in_(kept_runs), changes.c.url_id == urls.c.id),
+        ~exists().where(site.owns(announcements), announcements.c.url_id == urls.c.id),
+    )
+
+
+def changes_of(run: Run, change: Change, limit: int | None = None) -> list[str]:
+    site = run.site
+    tables = changes.join(urls, and_(site.owns(urls), urls.c.id == changes.c.url_id))
+    mine = site.owns(changes), changes.c.run_id == run.id, changes.c.change == change.value
+    query = select(urls.c.url).select_from(tables).where(*mine).order_by(urls.c.url).limit(limit)
+    return [row[0] for row in site.rows(query)]
+
+
+@patient
+def queue_announcements(run: Run) -> None:
+    site = run.site
+    changed = select(pages.c.site_id, pages.c.url_id)
+    changed = changed.where(site.owns(pages), pages.c.run_id == run.id, pages.c.change.is_not(None))
+    with site.write() as connection:
+        insert = site.database.insert(announcements).from_select(list(announcements.c), changed)
+        connection.execute(insert.on_conflict_do_nothing())
+
+
+def pending_announcements(site: Site, size: int) -> Iterator[list[str]]:
+    """Batches of URLs. Asking for the next batch strikes the last one off as accepted."""
+    waiting = announcements.c.url_id
+    tables = announcements.join(urls, and_(site.owns(urls), urls.c.id == waiting))
+    query = select(waiting, urls.c.url).select_from(tables).where(site.owns(announcements))
+    for batch in site.stream(query, waiting, size):
+        yield [url for _, url in batch]
+        with site.write() as connection:
+            connection.execute(
+                announcements.delete().where(site.owns(announcements), waiting <= batch[-1][0])
+            )

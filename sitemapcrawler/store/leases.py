@@ -1,0 +1,78 @@
+"""The workers of a run, their leases, and their shares of the site's one limit on concurrency."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, select
+
+from sitemapcrawler.store.database import patient
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.schema import runs, unfinished, visits, workers
+
+LEASE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Share:
+    slots: int
+    """How many requests this worker may have out at once."""
+    pause: float
+    """Seconds for which the server has asked every worker to wait."""
+    is_open: bool
+
+
+def renew(connection: Connection, run: Run, worker: str, limit: int, busy: int, pause: float) -> Share:
+    """Keep a worker's leases, free those of the dead, and deal the slots anew. Needs ``Site.write``.
+
+    With a ``limit`` of 1, one worker has the site to itself, which is how a delay holds across
+    machines whose clocks differ. A slot that is ``busy`` stays with its worker until the answer comes.
+    """
+    site = run.site
+    now = site.database.clock(connection)
+    state = connection.execute(select(runs.c.paused_until, runs.c.summary).where(run.row)).first()
+    if state is None or state.summary is not None:
+        return Share(0, 0, is_open=False)
+    others = {}
+    for other in connection.execute(select(workers).where(site.owns(workers), workers.c.id != worker)).all():
+        # A lease that ends further ahead than any can was given before the clock stepped back.
+        if now < other.expires <= now + 2 * LEASE_SECONDS:
+            others[other.id] = other.slots
+        else:
+            _dismiss(connection, run, other.id)
+    each, spare = divmod(limit, len(others) + 1)
+    fair = each + (sum(id < worker for id in others) < spare)
+    slots = max(min(fair, limit - sum(others.values())), 0)
+    row = {"site_id": site.id, "id": worker, "expires": now + LEASE_SECONDS, "slots": max(slots, busy)}
+    site.database.upsert(connection, workers, [row])
+    if pause and now + pause > state.paused_until:
+        run.set(connection, paused_until=now + pause)
+    return Share(slots, max(state.paused_until - now, 0), is_open=True)
+
+
+def release(connection: Connection, run: Run, worker: str | None) -> None:
+    """Put back in the queue all that this worker holds, or that any does."""
+    holder = visits.c.worker.is_not(None) if worker is None else visits.c.worker == worker
+    connection.execute(visits.update().where(run.site.owns(visits), unfinished, holder).values(worker=None))
+
+
+def _dismiss(connection: Connection, run: Run, worker: str | None) -> None:
+    release(connection, run, worker)
+    rows, locator = workers.delete().where(run.site.owns(workers)), runs.update().where(run.row)
+    if worker is not None:
+        rows, locator = rows.where(workers.c.id == worker), locator.where(runs.c.locator == worker)
+    connection.execute(rows)
+    connection.execute(locator.values(locator=None))
+
+
+@patient
+def dismiss(run: Run, worker: str | None = None) -> None:
+    """Free what a worker held that is known to be gone; by default, every worker."""
+    with run.site.write() as connection:
+        if connection.scalar(select(runs.c.id).where(run.row, runs.c.summary.is_(None))):
+            _dismiss(connection, run, worker)
+
+
+@patient
+def live_workers(run: Run) -> int:
+    with run.site.database.read() as connection:
+        alive = workers.c.expires > run.site.database.clock(connection)
+        return len(connection.execute(select(workers.c.id).where(run.site.owns(workers), alive)).all())

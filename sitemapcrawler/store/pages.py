@@ -1,0 +1,165 @@
+"""The verdicts of a run: writing them, and every question that is asked of them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import ColumnElement, and_, func, select
+
+from sitemapcrawler.page import Facts, LastmodSource, Outcome, Page
+from sitemapcrawler.policy.outcomes import Verdict
+from sitemapcrawler.policy.values import Values
+from sitemapcrawler.sitemap.entry import ChangeFreq
+from sitemapcrawler.store.database import AnyRow, Query, batches
+from sitemapcrawler.store.encoding import MEMORY_COLUMNS, load_facts, load_memory
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.schema import observations, pages, urls
+from sitemapcrawler.visit import Memory
+
+
+class Change(StrEnum):
+    ADDED = "added"
+    CHANGED = "changed"
+    REMOVED = "removed"
+
+
+@dataclass(slots=True)
+class Judgement:
+    """A row of ``pages`` in the making. With no verdict it only carries a URL's memory forward."""
+
+    url_id: int
+    verdict: Verdict | None
+    memory: Memory
+    change: Change | None = None
+    status: int | None = None
+    depth: int | None = None
+    parent_id: int | None = None
+    title: str | None = None
+    observed_in: int | None = None
+    lastmod: datetime | None = None
+    lastmod_source: LastmodSource | None = None
+    values: Values = Values()  # noqa: RUF009 (frozen)
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    """A page with all that its verdict rests on."""
+
+    page: Page
+    facts: Facts | None
+    memory: Memory
+    priority_source: str | None
+    changefreq_source: str | None
+
+
+_parents = urls.alias("parents")
+_OUTCOMES = {outcome.value: outcome for outcome in Outcome}
+
+
+class Pages:
+    """The pages of one judged run. Streams come in the order of their URLs."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._site = run, run.site
+        self._mine = and_(run.site.owns(pages), pages.c.run_id == run.id)
+
+    def replace(self, judgements: Iterable[Judgement]) -> None:
+        site = self._site
+        with site.write() as connection:
+            connection.execute(pages.delete().where(self._mine))
+        for batch in batches(map(self._row, judgements)):
+            with site.write() as connection:
+                connection.execute(pages.insert(), batch)
+        site.database.refresh_statistics()
+
+    def _row(self, judgement: Judgement) -> dict[str, object]:
+        verdict, values, memory = judgement.verdict, judgement.values, judgement.memory
+        return {
+            "site_id": self._site.id,
+            "run_id": self._run.id,
+            "outcome": verdict and verdict.outcome,
+            "reason": verdict and verdict.reason,
+            "target": verdict and verdict.target,
+            **{name: getattr(judgement, name) for name in _OWN_FIELDS},
+            **{name: getattr(values, name) for name in Values.__slots__},
+            **{name: getattr(memory, name) for name in Memory.__slots__},
+        }
+
+    def all(self, outcome: Outcome | None = None) -> Iterator[Page]:
+        for batch in self._site.stream(self._query(outcome), urls.c.url):
+            yield from map(_page, batch)
+
+    def dossiers(self, outcome: Outcome | None = None) -> Iterator[list[Dossier]]:
+        for batch in self._site.stream(self._with_evidence(self._query(outcome)), urls.c.url, 500):
+            yield list(map(_dossier, batch))
+
+    def find(self, wanted: Iterable[str]) -> dict[str, Dossier]:
+        query = self._with_evidence(self._query(None))
+        rows = (
+            row for batch in batches(wanted) for row in self._site.rows(query.where(urls.c.url.in_(batch)))
+        )
+        return {row[0]: _dossier(row) for row in rows}
+
+    def missing(self, wanted: Iterable[str]) -> Iterator[str]:
+        """Those of these URLs that are not listed."""
+        query = self._query(Outcome.LISTED).with_only_columns(urls.c.url)
+        for batch in batches(wanted):
+            listed = {row[0] for row in self._site.rows(query.where(urls.c.url.in_(batch)))}
+            yield from (url for url in batch if url not in listed)
+
+    def count(self, outcome: Outcome) -> int:
+        count: int = self._site.rows(
+            select(func.count()).where(self._mine, pages.c.outcome == outcome.value)
+        )[0][0]
+        return count
+
+    def _query(self, outcome: Outcome | None) -> Query:
+        site = self._site
+        has_outcome: ColumnElement[bool] = (
+            pages.c.outcome == outcome.value if outcome else pages.c.outcome.is_not(None)
+        )
+        tables = urls.join(pages, and_(self._mine, pages.c.url_id == urls.c.id)).outerjoin(
+            _parents, and_(site.owns(_parents), _parents.c.id == pages.c.parent_id)
+        )
+        columns = (_parents.c.url if name == "linked_from" else pages.c[name] for name in Page.__slots__[1:])
+        return select(urls.c.url, *columns).select_from(tables).where(site.owns(urls), has_outcome)
+
+    def _with_evidence(self, query: Query) -> Query:
+        seen = observations.c
+        observed = and_(
+            self._site.owns(observations), seen.url_id == urls.c.id, seen.run_id == pages.c.observed_in
+        )
+        columns = seen.facts, pages.c.priority_source, pages.c.changefreq_source, *MEMORY_COLUMNS
+        return query.outerjoin(observations, observed).add_columns(*columns)
+
+
+_OWN_FIELDS = [name for name in Judgement.__slots__ if name not in ("verdict", "values", "memory")]
+
+
+def _page(row: AnyRow) -> Page:
+    url, outcome, reason, status, depth, parent, target, lastmod, source, changefreq, priority, title, *_ = (
+        row
+    )
+    source, changefreq = source and LastmodSource(source), changefreq and ChangeFreq(changefreq)
+    return Page(
+        url,
+        _OUTCOMES[outcome],
+        reason,
+        status,
+        depth,
+        parent,
+        target,
+        lastmod,
+        source,
+        changefreq,
+        priority,
+        title,
+    )
+
+
+def _dossier(row: AnyRow) -> Dossier:
+    facts, priority_source, changefreq_source, *memory = row[len(Page.__slots__) :]
+    return Dossier(
+        _page(row), facts and load_facts(facts), load_memory(memory), priority_source, changefreq_source
+    )

@@ -1,0 +1,134 @@
+"""A site's runs: beginning one, how far it has got, and how it ended."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.addresses import Addresses
+from sitemapcrawler.store.database import AnyRow, batches, patient
+from sitemapcrawler.store.schema import gists, observations, pages, robots, runs, visits, workers
+from sitemapcrawler.store.sites import Site
+from sitemapcrawler.summary import Summary
+
+UNLINKED_DEPTH = 1_000_000
+"""Queues a URL after all that links lead to."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int
+    queued: int
+    requests: int
+    failures: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Location:
+    """Where the start URL led, and the robots.txt there."""
+
+    scope: Scope
+    robots: bytes | None
+    """Empty if the site has none; None if it could not be read, and ``--ignore robots`` let that pass."""
+
+
+@dataclass(frozen=True)
+class Run:
+    site: Site
+    id: int
+    now: datetime
+    options_key: int
+    task: str | None
+
+    @classmethod
+    def begin(cls, site: Site, now: datetime, options_key: int, task: str | None = None) -> "Run":
+        """A new run with an empty queue. It takes the place of any that is unfinished."""
+        with site.write() as connection:
+            id = (connection.scalar(select(func.max(runs.c.id)).where(site.owns(runs))) or 0) + 1
+            abandoned = select(runs.c.id).where(site.owns(runs), runs.c.summary.is_(None))
+            for old in connection.scalars(abandoned).all():
+                for table in (observations, pages):
+                    connection.execute(table.delete().where(site.owns(table), table.c.run_id == old))
+                connection.execute(runs.delete().where(site.owns(runs), runs.c.id == old))
+            for table in (visits, gists, workers):
+                connection.execute(table.delete().where(site.owns(table)))
+            values = {"now": now, "began": site.database.clock(connection), "options_key": options_key}
+            connection.execute(runs.insert().values(site_id=site.id, id=id, task=task, **values))
+        return cls(site, id, now, options_key, task)
+
+    @classmethod
+    def of(cls, site: Site, id: int | None = None, limit: int | None = None) -> list["Run"]:
+        """The site's runs, the newest first; or just the one with this id."""
+        columns = runs.c.id, runs.c.now, runs.c.options_key, runs.c.task
+        query = select(*columns).where(site.owns(runs)).order_by(runs.c.id.desc()).limit(limit)
+        return [cls(site, *row) for row in site.rows(query if id is None else query.where(runs.c.id == id))]
+
+    @classmethod
+    def newest(cls, site: Site) -> "Run | None":
+        return next(iter(cls.of(site, limit=1)), None)
+
+    @property
+    def row(self) -> ColumnElement[bool]:
+        return self.site.owns(runs) & (runs.c.id == self.id)
+
+    def _get(self, *columns: Any) -> AnyRow | None:
+        return next(iter(self.site.rows(select(*columns).where(self.row))), None)
+
+    def set(self, connection: Connection, **values: object) -> None:
+        connection.execute(runs.update().where(self.row).values(values))
+
+    def count(self, connection: Connection, **steps: int) -> None:
+        self.set(connection, **{name: runs.c[name] + step for name, step in steps.items()})
+
+    def taken_up(self, task: str | None) -> "Run":
+        """The same run, now in the hands of the fleet or, with no task, of this machine."""
+        with self.site.write() as connection:
+            self.set(connection, task=task, paused_until=0)
+        return replace(self, task=task)
+
+    def is_open(self) -> bool:
+        """False once it has ended, or another has taken its place."""
+        row = self._get(runs.c.summary)
+        return row is not None and row.summary is None
+
+    def summary(self) -> Summary | None:
+        row = self._get(runs.c.summary)
+        return Summary.from_json(row.summary) if row and row.summary else None
+
+    def location(self) -> Location | None:
+        row = self._get(
+            runs.c.scope, select(robots.c.content).where(self.site.owns(robots)).scalar_subquery()
+        )
+        return Location(Scope(**json.loads(row[0])), row[1]) if row and row[0] else None
+
+    def locate(self, connection: Connection, location: Location) -> None:
+        self.set(connection, scope=json.dumps(asdict(location.scope)))
+        self.site.database.upsert(connection, robots, [{"site_id": self.site.id, "content": location.robots}])
+
+    @patient
+    def progress(self) -> Progress:
+        with self.site.database.read() as connection:
+            counts = runs.c.done, runs.c.known - runs.c.done, runs.c.requests, runs.c.failures, runs.c.began
+            row = connection.execute(select(*counts).where(self.row)).first()
+            if row is None:
+                return Progress(0, 0, 0, 0, 0)
+            return Progress(
+                row[0], row[1], row[2], row[3], max(self.site.database.clock(connection) - row[4], 0)
+            )
+
+    def seed(self, urls: Iterable[str], depth: int, are_start_links: bool) -> None:
+        """Queue URLs that no page need link to. Safe to repeat."""
+        site = self.site
+        for batch in batches(urls):
+            with site.write() as connection:
+                ids = Addresses(site).assign(connection, batch).values()
+                queued = select(visits.c.url_id).where(site.owns(visits), visits.c.url_id.in_(ids))
+                if new := set(ids).difference(connection.scalars(queued)):
+                    values = {"site_id": site.id, "depth": depth, "is_start_link": are_start_links}
+                    connection.execute(visits.insert(), [{"url_id": id, **values} for id in new])
+                    self.count(connection, known=len(new))

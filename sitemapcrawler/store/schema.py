@@ -1,0 +1,218 @@
+"""The tables. A change to them raises FORMAT_VERSION and comes with a migration."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    PrimaryKeyConstraint,
+    SmallInteger,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+
+FORMAT_VERSION = 1
+
+
+class Moment(TypeDecorator[datetime]):
+    """Seconds since 1970, so that neither database's idea of time zones matters."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.timestamp())
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else datetime.fromtimestamp(value, UTC)
+
+
+class Seconds(TypeDecorator[timedelta]):
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: timedelta | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.total_seconds())
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> timedelta | None:
+        return None if value is None else timedelta(seconds=value)
+
+
+# Byte order on both databases, so that they give the same files.
+_Address = Text().with_variant(Text(collation="C"), "postgresql")
+
+metadata = MetaData()
+
+
+def _count(name: str) -> Column[int]:
+    return Column(name, Integer, nullable=False, server_default="0")
+
+
+def _site_table(name: str, key: list[str], *columns: Any, wide: bool = False) -> Table:
+    """Every row belongs to one site. URLs and runs are numbered within their site, from 0 and 1."""
+    site = Column("site_id", Integer, nullable=False)
+    primary_key = PrimaryKeyConstraint("site_id", *key)
+    return Table(f"smc_{name}", metadata, site, *columns, primary_key, sqlite_with_rowid=wide)
+
+
+version = Table("smc_version", metadata, Column("format", Integer, nullable=False))
+
+sites = Table(
+    "smc_sites",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("root", Text, nullable=False),
+    Column("purpose", Text, nullable=False),
+    _count("url_count"),
+    # The last run that was published, and the last that was judged.
+    Column("baseline_run", Integer),
+    Column("latest_run", Integer),
+    # JSON: the layout of the files, the files that --after-publish has yet to take, and template edits.
+    Column("layout", Text),
+    Column("pending_files", Text, nullable=False, server_default="{}"),
+    Column("template_shifts", Text, nullable=False, server_default="[]"),
+    Column("next_run", Moment),
+    UniqueConstraint("root", "purpose"),
+)
+
+runs = _site_table(
+    "runs",
+    ["id"],
+    Column("id", Integer),
+    Column("now", Moment, nullable=False),
+    Column("began", Double, nullable=False),
+    Column("options_key", BigInteger, nullable=False),
+    # JSON: the job, when any worker of the fleet may carry the run on.
+    Column("task", Text),
+    # JSON, once the start URL has been followed to the start page.
+    Column("scope", Text),
+    Column("locator", Text),
+    Column("paused_until", Double, nullable=False, server_default="0"),
+    *map(_count, ("known", "done", "requests", "failures", "listable")),
+    # JSON, once the run has ended.
+    Column("summary", Text),
+    wide=True,
+)
+
+# The site's robots.txt, as the newest run found it.
+robots = _site_table("robots", [], Column("content", LargeBinary), wide=True)
+
+urls = _site_table("urls", ["id"], Column("id", Integer), Column("url", _Address, nullable=False))
+Index("smc_urls_by_url", urls.c.site_id, urls.c.url, unique=True)
+
+# The current run's queue and seen set.
+visits = _site_table(
+    "visits",
+    ["url_id"],
+    Column("url_id", Integer),
+    Column("depth", Integer, nullable=False),
+    *map(_count, ("redirects", "attempts")),
+    Column("is_start_link", Boolean),
+    Column("is_repeat", Boolean),
+    Column("worker", Text),
+    Column("result", SmallInteger),
+    Column("observed_in", Integer),
+    # JSON facts of the answer that was excused.
+    Column("failure", Text),
+    Column("listable_digest", BigInteger),
+)
+unfinished = visits.c.result.is_(None)
+Index(
+    "smc_visits_queue",
+    visits.c.site_id,
+    visits.c.depth,
+    visits.c.url_id,
+    sqlite_where=unfinished,
+    postgresql_where=unfinished,
+)
+
+observations = _site_table(
+    "observations",
+    ["url_id", "run_id"],
+    Column("url_id", Integer),
+    Column("run_id", Integer),
+    Column("facts_key", Integer, nullable=False),
+    Column("content_key", Integer, nullable=False),
+    Column("digest", BigInteger),
+    Column("fingerprint", BigInteger),
+    Column("redirect_id", Integer),
+    Column("canonical_id", Integer),
+    Column("facts", Text, nullable=False),
+    # URL ids, four bytes each.
+    Column("nofollow_links", LargeBinary),
+    Column("links", LargeBinary, nullable=False),
+    wide=True,
+)
+
+# The verdicts of the latest run, and those of the baseline with what the next run needs to remember.
+# A row with no outcome is only the memory of a page that is no longer linked to.
+pages = _site_table(
+    "pages",
+    ["run_id", "url_id"],
+    Column("run_id", Integer),
+    Column("url_id", Integer),
+    Column("outcome", Text),
+    Column("reason", Text),
+    Column("status", SmallInteger),
+    Column("depth", Integer),
+    Column("parent_id", Integer),
+    Column("target", Text),
+    Column("title", Text),
+    Column("lastmod", Moment),
+    Column("lastmod_source", Text),
+    Column("priority", Double),
+    Column("priority_source", Text),
+    Column("changefreq", Text),
+    Column("changefreq_source", Text),
+    Column("change", Text),
+    Column("observed_in", Integer),
+    Column("fingerprint", BigInteger),
+    Column("content_key", Integer),
+    Column("true_lastmod", Moment),
+    Column("true_source", Text),
+    Column("changed_at", Moment),
+    Column("visited_at", Moment),
+    Column("interval", Seconds),
+    Column("failing_since", Moment),
+)
+
+changes = _site_table(
+    "changes",
+    ["run_id", "url_id"],
+    Column("run_id", Integer),
+    Column("url_id", Integer),
+    Column("change", Text, nullable=False),
+)
+
+# The URLs that IndexNow has yet to accept.
+announcements = _site_table("announcements", ["url_id"], Column("url_id", Integer))
+
+workers = _site_table(
+    "workers",
+    ["id"],
+    Column("id", Text),
+    Column("expires", Double, nullable=False),
+    _count("slots"),
+)
+
+# What is known of suspected traps, as JSON, and the prose seen on their pages.
+families = _site_table(
+    "families",
+    ["run_id", "key"],
+    Column("run_id", Integer),
+    Column("key", BigInteger),
+    Column("has_traps", Boolean, nullable=False),
+    Column("family", Text, nullable=False),
+    wide=True,
+)
+gists = _site_table("gists", ["gist"], Column("gist", BigInteger))

@@ -1,0 +1,100 @@
+"""The sites of a state. A site's audits are kept apart from its crawls, as if it were another site."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, select
+
+from sitemapcrawler.store.database import AnyRow, Database, patient
+from sitemapcrawler.store.schema import sites
+
+
+class Purpose(StrEnum):
+    CRAWL = "crawl"
+    AUDIT = "audit"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What a site's runs have left for the next."""
+
+    url_count: int
+    baseline_run: int | None
+    latest_run: int | None
+    layout: str | None
+    pending_files: dict[str, bool]
+    """The names that ``--after-publish`` has yet to take, and whether each still exists."""
+    template_shifts: list[int]
+    next_run: datetime | None
+
+
+@dataclass(frozen=True)
+class Site:
+    database: Database
+    id: int
+    root: str
+    purpose: Purpose
+
+    @classmethod
+    def register(cls, database: Database, root: str, purpose: Purpose) -> "Site":
+        """The site, added if it is new."""
+        query = select(sites.c.id).filter_by(root=root, purpose=purpose.value)
+        with database.write() as connection:
+            if connection.scalar(query) is None:
+                insert = database.insert(sites).values(root=root, purpose=purpose.value)
+                connection.execute(insert.on_conflict_do_nothing())
+            return cls(database, connection.execute(query).scalar_one(), root, purpose)
+
+    @classmethod
+    def all(cls, database: Database) -> list["Site"]:
+        with database.read() as connection:
+            rows = connection.execute(
+                select(sites.c.id, sites.c.root, sites.c.purpose).order_by(sites.c.root)
+            )
+            return [cls(database, id, root, Purpose(purpose)) for id, root, purpose in rows]
+
+    def owns(self, table: Table | Any) -> ColumnElement[bool]:
+        return table.c.site_id == self.id
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """A transaction in which nobody else writes to this site, so ids can be counted out by hand."""
+        with self.database.write() as connection:
+            if self.database.path is None:
+                connection.execute(select(sites.c.id).filter_by(id=self.id).with_for_update())
+            yield connection
+
+    @patient
+    def rows(self, query: Any) -> list[AnyRow]:
+        with self.database.read() as connection:
+            return list(connection.execute(query))
+
+    def stream(self, query: Any, key: ColumnElement[Any], size: int = 2_000) -> Iterator[list[AnyRow]]:
+        """The rows in batches, in the order of ``key``, their first column. No transaction stays open."""
+        query = query.order_by(key).limit(size)
+        batch = self.rows(query)
+        while batch:
+            yield batch
+            batch = self.rows(query.where(key > batch[-1][0])) if len(batch) == size else []
+
+    def standing(self) -> Standing:
+        (row,) = self.rows(select(sites).filter_by(id=self.id))
+        files, shifts = json.loads(row.pending_files), json.loads(row.template_shifts)
+        return Standing(
+            row.url_count, row.baseline_run, row.latest_run, row.layout, files, shifts, row.next_run
+        )
+
+    def set(self, connection: Connection, **values: object) -> None:
+        """Fields of ``Standing``."""
+        stored = {k: json.dumps(v) if isinstance(v, dict | list) else v for k, v in values.items()}
+        connection.execute(sites.update().filter_by(id=self.id).values(stored))
+
+    @patient
+    def remember(self, **values: object) -> None:
+        with self.write() as connection:
+            self.set(connection, **values)

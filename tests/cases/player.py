@@ -1,0 +1,83 @@
+"""Playing a case file against the command. README.md describes the format."""
+
+import os
+import signal
+import subprocess
+import tempfile
+import threading
+import tomllib
+from datetime import datetime
+from pathlib import Path
+
+from tests.cases.expectations import Result, judge, snapshot
+from tests.cases.server import Site, Table, content, mapped
+from tests.support.command import COMMAND
+
+STANDARD_FLAGS = {
+    "crawl": ["--out", "--state", "--now"],
+    "audit": ["--state", "--now"],
+    "check": ["--now"],
+    "build": ["--out", "--now"],
+    "repair": ["--out", "--now"],
+    "explain": ["--state"],
+    "pages": ["--state"],
+    "history": ["--state"],
+}
+
+
+def execute(
+    args: list[str], step: Table, folder: Path, env: dict[str, str]
+) -> subprocess.CompletedProcess[str]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(
+        args, cwd=folder, env=env, text=True, errors="replace", start_new_session=True, **pipes
+    ) as process:
+        try:
+            stdout, stderr = process.communicate(step.get("stdin", ""), step.get("timeout", 60))
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    return subprocess.CompletedProcess(args, process.returncode, stdout, stderr)
+
+
+def play_step(step: Table, site: Site, folder: Path, state: str, env: dict[str, str]) -> list[str]:
+    for name, data in step.get("files", {}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content(data, name))
+    site.pages |= step.get("pages", {})
+    site.patterns |= step.get("patterns", {})
+    site.now = datetime.fromisoformat(step.get("now", site.now.isoformat()))
+    site.hits.clear()
+    site.counts.clear()
+    args = step.get("run", ["crawl", f"{site.origin}/"]) + step.get("flags", [])
+    values = {"--out": "out", "--state": state, "--now": site.now.isoformat()}
+    args += [
+        word for flag in STANDARD_FLAGS.get(args[0], []) if flag not in args for word in (flag, values[flag])
+    ]
+    before = snapshot(folder / "out")
+    try:
+        done = execute([COMMAND, *args], step, folder, env)
+    except subprocess.TimeoutExpired as error:
+        return [f"still running after {error.timeout:.0f} s"]
+    return list(judge(step.get("expect", {}), Result(done, site, folder / "out", before)))
+
+
+def play(path: Path, state: str) -> list[str]:
+    case = tomllib.loads(path.read_text("utf-8"))
+    with Site() as site, tempfile.TemporaryDirectory() as folder:
+        threading.Thread(target=site.serve_forever, args=(0.02,), daemon=True).start()
+        case = mapped(case, lambda text: text.replace("{site}", site.origin))
+        env = {k: v for k, v in os.environ.items() if not k.lower().endswith("_proxy")} | {
+            "COLUMNS": "400",
+            "NO_COLOR": "1",
+        }
+        if case.get("proxy"):
+            env |= {"http_proxy": site.origin, "https_proxy": site.origin}
+        site.pages, site.patterns = case.get("pages", {}), case.get("patterns", {})
+        try:
+            for number, step in enumerate(case["step"], 1):
+                if problems := play_step(step, site, Path(folder), state, env):
+                    return [f"step {number}: {problem}" for problem in problems]
+            return []
+        finally:
+            site.shutdown()

@@ -1,0 +1,72 @@
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from sitemapcrawler.options import Options
+from sitemapcrawler.page import Facts
+from sitemapcrawler.policy import lastmod, revisits
+from sitemapcrawler.policy.articles import archive_of
+from sitemapcrawler.policy.values import Valuer
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.visit import Memory
+
+NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
+SCOPE = Scope.around("https://a.localhost/")
+SECOND = timedelta(seconds=1)
+
+
+def values(facts=None, lastmod=None):
+    return Valuer(SCOPE, Options(), NOW).values("https://a.localhost/x", facts or Facts(), 1, lastmod, False)
+
+
+@pytest.mark.parametrize(("days", "within", "past"), [(3, "hourly", "daily"), (45, "weekly", "monthly")])
+def test_the_limits_of_changefreq_are_inclusive(days, within, past):
+    limit = NOW - timedelta(days=days)
+    assert (values(lastmod=limit).changefreq, values(lastmod=limit - SECOND).changefreq) == (within, past)
+
+
+@pytest.mark.parametrize(("limit", "within", "past"), [((2026, 5, 15), 0.8, 0.7), ((2024, 6, 15), 0.4, 0.3)])
+def test_a_posts_age_is_counted_in_calendar_months(limit, within, past):
+    published = datetime(*limit, 12, tzinfo=UTC)
+    assert values(Facts(published=published)).priority == within
+    assert values(Facts(published=published - SECOND)).priority == past
+
+
+@pytest.mark.parametrize(
+    ("path", "is_archive"),
+    [
+        ("/2025/", True),
+        ("/blog/2025/11/page/2/", True),
+        ("/?s=x&paged=2", True),
+        ("/2025/13/", False),
+        ("/products/1234/", False),
+        ("/tag/", False),
+        ("/?m=1", False),
+        ("/?hashtag=x", False),
+    ],
+)
+def test_what_is_an_archive(path, is_archive):
+    assert bool(archive_of(f"https://a.localhost{path}", Facts(), SCOPE)) == is_archive
+
+
+@pytest.mark.parametrize(("alike", "others", "is_template"), [(10, 9, True), (9, 0, False), (10, 10, False)])
+def test_a_template_change_takes_ten_pages_and_most_of_those_refetched(alike, others, is_template):
+    assert lastmod.template_shifts([7] * alike + [0] * others, []) == [7] * is_template
+
+
+def test_a_deploy_time_may_straddle_the_minute():
+    dates = Counter({NOW - 20 * SECOND: 5, NOW + 40 * SECOND: 5, NOW + 200 * SECOND: 3})
+    assert lastmod.deploy_time(dates, listed=19) == (NOW - 20 * SECOND, 10)
+    assert lastmod.deploy_time(dates, listed=20) is None
+
+
+def test_the_wait_for_a_visit_shrinks_with_changes_and_grows_without_them_within_its_bounds():
+    def after_visits(changed):
+        interval = timedelta(days=2)
+        for _ in range(20):
+            memory = Memory(visited_at=NOW - interval, interval=interval)
+            interval = revisits.next_interval(memory, None, changed, False, Options(), NOW)
+        return interval
+
+    assert (after_visits(True), after_visits(False)) == (timedelta(hours=1), timedelta(days=60))

@@ -1,0 +1,56 @@
+import json
+
+from tests.support.site import Reply, Site
+
+KEY = "0123456789abcdef"
+TELL = 'printf "%s" "$SITEMAP_CHANGED_FILES|$SITEMAP_DELETED_FILES" >told'
+
+
+def test_after_publish_gets_the_changed_files_until_it_succeeds_and_then_rests(site, crawl, tmp_path):
+    told = tmp_path / "told"
+    site.page("/")
+    failed = crawl(site, "--after-publish", "echo no space left >&2; exit 7", exit=3)
+    assert "exited with 7" in failed.said
+    assert "no space left" in failed.said
+    crawl(site, "--after-publish", TELL)
+    assert told.read_text() == "sitemap.xml\nrobots.txt|"
+    told.unlink()
+    crawl(site, "--after-publish", TELL)
+    assert not told.exists()
+    crawl(site, "--after-publish", TELL, "--gzip")
+    crawl(site, "--after-publish", TELL)
+    assert told.read_text() == "sitemap.xml|sitemap-1.xml.gz"
+
+
+def test_indexnow_waits_for_the_upload_and_sends_batches(site, crawl):
+    site.page("/", links=[f"/{number}" for number in range(10_005)])
+    site.route(r"/\d+", lambda hit: Reply())
+    site.page(f"/{KEY}.txt", type="text/plain", body=KEY)
+    site.page("/indexnow")
+    flags = "--indexnow-key", KEY, "--indexnow-endpoint", f"{site.url}indexnow", "--due"
+    crawl(site, *flags, "--after-publish", "false", exit=3)
+    crawl(site, *flags, "--dry-run")
+    assert not site.requested("/indexnow")
+    crawl(site, *flags, "--after-publish", "true")
+    assert [len(json.loads(hit.body)["urlList"]) for hit in site.requested("/indexnow")] == [10_000, 6]
+
+
+def test_the_webhook_hears_of_refusals_and_failures_only(site, crawl, tmp_path):
+    with Site() as receiver:
+        receiver.page("/hook/secret")
+        flags = "--webhook", f"{receiver.url}hook/secret", "--retries", "0", "--header", "X-Key: plum"
+        site.page("/")
+        crawl(site, *flags)
+        site.page("/", status=404)
+        crawl(site, *flags, exit=3)
+        site.page("/robots.txt", status=500)
+        crawl(site, *flags, exit=3)
+        (tmp_path / "file").touch()
+        crawl(site, *flags, out="file/out", exit=3)
+    posts = [json.loads(hit.body) for hit in receiver.hits]
+    assert [post["status"] for post in posts] == ["refused", "refused", "failed"]
+    assert "404" in posts[0]["text"]
+    assert not any("x-key" in hit.headers for hit in receiver.hits)
+    unheard = crawl(site, *flags, exit=3).said
+    assert "webhook was not told" in unheard
+    assert "secret" not in unheard
