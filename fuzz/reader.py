@@ -1,0 +1,62 @@
+"""Fuzz the sitemap reader, and the checks and repairs that are built on it.
+
+    pip install atheris
+    python fuzz/reader.py -max_total_time=120 CORPUS_FOLDER
+
+The folder holds sample sitemaps to start from. Nothing is requested.
+"""
+
+import json
+import sys
+from datetime import UTC, datetime
+from xml.parsers import expat
+
+import atheris
+
+with atheris.instrument_imports(include=["sitemapcrawler"]):
+    from sitemapcrawler.audit.finding import FileFindings
+    from sitemapcrawler.audit.hreflang import HreflangChecks
+    from sitemapcrawler.audit.locations import check_location
+    from sitemapcrawler.audit.media import MediaChecks
+    from sitemapcrawler.audit.values import ValueChecks
+    from sitemapcrawler.sitemap.fields import fields_of
+    from sitemapcrawler.sitemap.mending import Mending
+    from sitemapcrawler.sitemap.parsing import entry_of
+    from sitemapcrawler.sitemap.reader import read
+    from sitemapcrawler.sitemap.records import Fault, Record
+    from sitemapcrawler.sitemap.rewriting import entry_xml, is_writable
+    from sitemapcrawler.sitemap.writer import urlset
+
+BASE = "https://example.com/sitemap.xml"
+NOW = datetime(2026, 6, 15, tzinfo=UTC)
+
+
+def errors_of(record: Record) -> list[object]:
+    findings = FileFindings("-")
+    url = check_location(record, findings)
+    ValueChecks(findings, NOW).check(record)
+    MediaChecks(findings, NOW).check(record, url)
+    HreflangChecks().check(record, url, findings)
+    return [finding for finding in findings if finding.severity == "error"]
+
+
+def try_one(data: bytes) -> None:
+    """Nothing raises, and an entry that has been mended is well formed and has no error."""
+    for record in read([data]):
+        if not isinstance(record, Record):
+            continue
+        errors_of(record)
+        entry_of(record, BASE)
+        json.dumps(fields_of(record))
+        if mended := Mending(record, BASE).record:
+            mended = mended._replace(extensions=tuple(filter(is_writable, mended.extensions)))
+            written = urlset("sitemap.xml", [entry_xml(mended, "url")])
+            expat.ParserCreate().Parse(written, True)
+            for event in read([written]):
+                assert not isinstance(event, Fault), event
+                assert not (isinstance(event, Record) and (errors := errors_of(event))), errors
+
+
+if __name__ == "__main__":
+    atheris.Setup(sys.argv, try_one)
+    atheris.Fuzz()
