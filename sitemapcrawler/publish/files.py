@@ -63,11 +63,13 @@ def check_out(options: Options) -> None:
     if options.html_template:
         load_template(options.html_template)
     with _refusing(options.out):
-        if options.out.exists() and not options.out.is_dir():
-            raise RefusedError(f"Nothing was published: {options.out} is a file. --out takes a folder.")
+        nearest = next(path for path in (options.out, *options.out.parents) if path.exists())
+        if not nearest.is_dir():
+            raise RefusedError(f"Nothing was published: {nearest} is a file, and --out takes a folder.")
         if not options.dry_run:
-            with made(options.out), TemporaryFile(dir=options.out, buffering=0) as probe:
+            with made(options.out), TemporaryFile(dir=options.out) as probe:
                 probe.write(bytes(PROBE_BYTES))
+                probe.flush()
                 os.fsync(probe.fileno())
 
 

@@ -48,7 +48,9 @@ class XmlFiles:
             self._remember(first[0]._replace(number=1))
             self._write_urlset(ENTRY_POINT, first[0].lines)
             return
-        for part in chain(iter(first), parts):
+        parts = chain(iter(first), parts)
+        del first  # So that two files' worth of lines can be freed.
+        for part in parts:
             self._remember(part)
             self._write_part(part_name(part.section, part.number, self._suffix), part.lines)
         self._write_news()

@@ -65,7 +65,7 @@ def _publish(fill: Callable[[Pages], None], options: Options) -> Summary:
     with Sorter[Record]() as sorter, Sorter[tuple[str]]() as earlier:
         pages = Pages(sorter, root, options, now)
         fill(pages)
-        if pages.is_empty:
+        if not pages.count:
             raise RefusedError(_why_empty(pages.omissions.reasons))
         change = _Change(earlier, options.out)
         with stage_lines(change.watching(pages), root, options, now) as staged:
@@ -90,7 +90,7 @@ def _publish(fill: Callable[[Pages], None], options: Options) -> Summary:
         out=str(options.out),
         files=staged.files,
         deleted_files=staged.deleted,
-        warnings=(*pages.omissions.warnings, *staged.warnings),
+        warnings=(*pages.warnings, *staged.warnings),
     )
 
 

@@ -17,6 +17,7 @@ from sitemapcrawler.sitemap.entry import Entry
 from sitemapcrawler.sitemap.line import DEFAULT_PRIORITY, Line, line_of
 from sitemapcrawler.sitemap.sorting import Sorter
 from sitemapcrawler.sitemap.writer import url_element
+from sitemapcrawler.text import counted
 
 CLOCK_SLACK = timedelta(days=1)
 """A local time that is taken for UTC can be this far ahead."""
@@ -32,7 +33,9 @@ _UNDECODED = re.compile("[\ud800-\udfff]")
 class Pages:
     def __init__(self, sorter: Sorter[Record], root: str, options: Options, now: datetime) -> None:
         self.omissions = Omissions()
-        self.is_empty = True
+        self.count = 0
+        self._words = 0
+        self._first_word = ""
         self._sorter = sorter
         self._locations = Locations(root, options)
         self._latest = w3c(now + CLOCK_SLACK)
@@ -73,7 +76,18 @@ class Pages:
             xml, news_xml = url_element(loc, lastmod, often, weight), b""
         record = (loc, line, xml, DEFAULT_PRIORITY if weight is None else weight, lastmod, title, news_xml)
         self._sorter.add(record, len(loc) + len(xml) + len(title))
-        self.is_empty = False
+        self.count += 1
+        if url.isalpha():
+            self._words += 1
+            self._first_word = self._first_word or f"{url} (line {line})"
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """A word is a valid relative URL, but a few among other URLs are more likely a title or a total."""
+        if not 0 < self._words * 2 < self.count:
+            return self.omissions.warnings
+        doubt = f"Took {counted(self._words, 'plain word')} for a page's path, such as {self._first_word}"
+        return (doubt, *self.omissions.warnings)
 
     def _lastmod(self, text: str, line: int) -> str:
         try:

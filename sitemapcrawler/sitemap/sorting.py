@@ -17,7 +17,7 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
 class Sorter(Generic[Record]):
-    """Takes plain tuples of text and numbers, and gives them back in order as often as it is asked."""
+    """Takes plain tuples of text and numbers, and gives them back in order."""
 
     def __init__(self) -> None:
         self._files = ExitStack()
