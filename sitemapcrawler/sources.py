@@ -145,18 +145,21 @@ class Walk:
         self, index: SitemapFile, listing: Record, listed: dict[str, int], parts: list[SitemapFile]
     ) -> Iterator[Fault]:
         url, line = meant_url(listing.loc or "", index.base or _NO_HOST), listing.line_of("loc")
-        if not url:
+        path = self._sibling(index, url) if url else None
+        if not url or (url.startswith(_NO_HOST) and not path):
+            if self._follow and listing.loc:
+                message = f"Its part {quoted(listing.loc)} is no web address."
+                yield Fault("sitemap-unreachable", line, message, listing.loc, final=True)
             return
         if url in listed:
             yield Fault("index-duplicate", line, f"The part is listed on line {listed[url]} already.", url)
             return
         listed[url] = line
-        path = self._sibling(index, url)
         if url in (index.location, index.redirected_to, index.name) or path == Path(index.name):
             yield Fault("index-nested", line, "The index lists itself.", url)
         elif any(url in (outer.location, outer.redirected_to) for outer in index.indexes):
             yield Fault("index-nested", line, "The index lists the index that lists it.", url)
-        elif self._follow and (path or not url.startswith(_NO_HOST)):
+        elif self._follow:
             self._parts_named += 1
             location = None if path and not index.location else url
             parts.append(SitemapFile(str(path or url), location, not path, index, listing))
@@ -185,8 +188,8 @@ class Walk:
             return None
         for start in range(1 if folder else len(segments)):
             path = Path(index.name).parent.joinpath(*segments[start:])
-            # /blog/sitemap.xml, listed by a file named sitemap.xml, is another file with the same name.
-            is_namesake = start > 0 and path == Path(index.name)
+            # With no address for the index, a part of the same name may well be another file.
+            is_namesake = path == Path(index.name) and not (folder or url.startswith(_NO_HOST))
             with suppress(OSError):
                 if not is_namesake and path.is_file() and self._claimed.setdefault(path, url) == url:
                     return path
@@ -208,14 +211,8 @@ def _pages(start: SitemapFile, fetcher: Getter, follow: bool = True) -> Iterator
         for event in events:
             if isinstance(event, Fault) and event.final:
                 raise file.error(event)
-            if not (isinstance(event, Record) and event.loc):
-                continue
-            if file.kind is not Kind.INDEX or not follow:
+            if isinstance(event, Record) and event.loc and (file.kind is not Kind.INDEX or not follow):
                 yield event, file.base
-            elif not meant_url(event.loc, file.base or _NO_HOST):
-                raise file.error(
-                    Fault("loc-invalid", None, f"Its part {quoted(event.loc)} is no web address.")
-                )
 
 
 def page_locations(source: str, fetcher: Getter) -> Iterator[str]:

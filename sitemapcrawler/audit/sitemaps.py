@@ -96,10 +96,10 @@ class SitemapChecks:
 
     def _note_fault(self, fault: Fault, file: SitemapFile, findings: FileFindings) -> None:
         self.is_complete &= not fault.final
-        if fault.code == "sitemap-unreachable":
-            findings.append(about_file(fault.code, file, fault.message))
-        else:
+        if fault.code != "sitemap-unreachable":
             findings.add(fault.code, fault.line, fault.loc, fault.message)
+        elif not fault.loc:  # Else it is a part with an unusable loc, which has its own finding.
+            findings.append(about_file(fault.code, file, fault.message))
 
     def _check_page(
         self,

@@ -59,7 +59,7 @@ def command(source: str, format: str, location: str | None, no_follow: bool, opt
                 if event.refusal or (event.final and not start.kind):
                     raise file.error(event)
                 if event.final:
-                    warn(f"{file.name} was not read to its end. {event.message}")
+                    warn(f"Entries of {file.name} may be missing. {event.message}")
                 else:
                     faults += event.code != "element-order"
     if faults:

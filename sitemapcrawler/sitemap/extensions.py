@@ -92,6 +92,10 @@ _IMAGE = {
     "loc": Rule(_ADDRESS, required=True),
     **dict.fromkeys(["caption", "geo_location", "title", "license"], _RETIRED),
 }
+_TVSHOW = {
+    **dict.fromkeys(["show_title", "video_type", "episode_title", "season_number", "episode_number"], Rule()),
+    "premier_date": Rule(_VIDEO_DATE),
+}
 _VIDEO = {
     "thumbnail_loc": Rule(_ADDRESS, required=True),
     "title": Rule(_text(limits.MAX_VIDEO_TITLE), required=True),
@@ -112,7 +116,7 @@ _VIDEO = {
     "price": Rule(retired=True, most=ANY_NUMBER),
     "requires_subscription": Rule(_YES_OR_NO),
     "uploader": Rule(_text(limits.MAX_VIDEO_UPLOADER)),
-    "tvshow": _RETIRED,
+    "tvshow": Rule(retired=True, children=_TVSHOW),
     "platform": Rule(_words("some of web, mobile and tv", ("web", "mobile", "tv").__contains__, str.lower)),
     "live": Rule(_YES_OR_NO),
     "id": Rule(most=ANY_NUMBER),

@@ -7,6 +7,7 @@ from sitemapcrawler.sitemap.records import Fault
 
 MAX_UNPACKED_BYTES = 4 * MAX_BYTES_PER_FILE
 MAX_ENTRIES = 1_000_000
+MAX_OTHER_ELEMENTS = 100_000
 MAX_TAGS = 4_000_000
 MAX_ELEMENTS_PER_ENTRY = 20_000
 MAX_DEPTH = 64
@@ -34,8 +35,10 @@ class Faults:
         self._count += 1
         if self._count > MAX_FAULTS:
             raise LimitError(line, f"the file has over {MAX_FAULTS:,} faults", "xml-malformed")
-        fault = Fault(code, line, message, final=final)
-        if fault not in self.pending[-1:]:
+        fault, last = Fault(code, line, message, final=final), self.pending[-1] if self.pending else None
+        # Mistakes in the markup of one entry's line tend to follow from the first.
+        follows = last and (last.code, last.line) == (code, line) and code == "xml-malformed" and not final
+        if fault != last and not follows:
             self.pending.append(fault)
         self.codes.add(code)
         self.ended |= final

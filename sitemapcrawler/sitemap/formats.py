@@ -93,11 +93,11 @@ def text_records(blocks: Iterator[str], line: int, faults: Faults) -> Iterator[R
     for block in chain(blocks, [None]):
         if block is None and faults.ended:
             return
-        *lines, rest = (rest + ("\n" if block is None else block)).split("\n")
-        for number, text in filter(lambda numbered: numbered[1], enumerate(lines, line)):
-            if loc := _address_on(text.strip().lstrip("\ufeff"), number, faults):
+        lines, newline, rest = (rest + ("\n" if block is None else block)).rpartition("\n")
+        for number, text in enumerate(lines.rstrip().split("\n"), line):
+            if text and (loc := _address_on(text.strip().lstrip("\ufeff"), number, faults)):
                 yield Record(number, loc)
-        line += len(lines)
+        line += lines.count("\n") + len(newline)
         if len(rest) > MAX_VALUE_LENGTH:
             raise LimitError(line, f"one line is over {MAX_VALUE_LENGTH:,} characters")
 

@@ -89,7 +89,11 @@ class Markup:
                 self._close()
 
     def _is_unslashed_end(self, tag: Tag) -> bool:
-        return tag.name in FIELDS and tag.name == self._open[-1].spelling
+        return (
+            tag.name in FIELDS
+            and tag.name == self._open[-1].spelling
+            and all(map(_has_level, self._open[1:]))
+        )
 
     def _scope(self, tag: Tag, outer: Declarations) -> Declarations:
         own: dict[str, Declaration] = declared(tag.attributes, tag.line) if tag.attributes else {}
@@ -101,7 +105,7 @@ class Markup:
         element = Element(self._namespaces.of(prefix, scope, tag.line), name, tag.line)
         for key, value in tag.attributes.items():
             prefix, _, local = key.rpartition(":")
-            if not key.lower().startswith("xmlns"):
+            if "xmlns" not in key.lower().split(":"):
                 namespace = prefix and self._namespaces.of(prefix, scope, tag.line)
                 element.attributes[f"{{{namespace}}}{local}" if namespace else local] = value
         level = _LEVELS.get(name.lower(), MAX_DEPTH) if element.namespace == SITEMAP_NS else MAX_DEPTH

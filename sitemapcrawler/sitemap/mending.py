@@ -16,6 +16,7 @@ from sitemapcrawler.sitemap.extensions import (
 )
 from sitemapcrawler.sitemap.records import Element, Record, quoted
 
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ESCAPED_AGAIN = re.compile(r"&(?:amp;)+")
 
 
@@ -104,7 +105,7 @@ class Mending:
         if rule.children:
             mended = replace(element, text="", children=self._children(element, rule))
         elif rule.form:
-            text = rule.form.meant(element.text, self._base)
+            text = rule.form.meant(_NOT_IN_XML.sub("", element.text).strip(), self._base)
             mended = replace(element, text=element.text if text is None else text, children=[])
         if missing := missing_children(mended, rule):
             cause = f"has no valid {missing[0]}"

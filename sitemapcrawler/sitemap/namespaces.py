@@ -32,7 +32,7 @@ Declarations = Mapping[str, Declaration]
 
 def declared(attributes: Mapping[str, str], line: int) -> dict[str, Declaration]:
     return {
-        name.partition(":")[2]: Declaration(uri, line)
+        name.partition(":")[2]: Declaration("".join(filter(str.isprintable, uri)), line)
         for name, uri in attributes.items()
         if name.partition(":")[0].lower() == "xmlns"
     }

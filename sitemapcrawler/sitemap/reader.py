@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from sitemapcrawler.sitemap.decoding import text_blocks
-from sitemapcrawler.sitemap.faults import MAX_ENTRIES, Faults, LimitError
+from sitemapcrawler.sitemap.faults import MAX_ENTRIES, MAX_OTHER_ELEMENTS, Faults, LimitError
 from sitemapcrawler.sitemap.formats import note_capitals, record_of, text_records
 from sitemapcrawler.sitemap.limits import MAX_URLS_PER_FILE
 from sitemapcrawler.sitemap.markup import Markup
@@ -110,13 +110,15 @@ def _xml(scanner: Scanner, faults: Faults) -> Iterator[Root | Record]:
     if not is_feed:
         note_capitals(name, root.line, faults)
     yield Root(kind, root.line)
-    empty = True
+    empty, others = True, 0
     for child in Markup(scanner, root, kind, faults):
         record = child if isinstance(child, Record) else record_of(child, kind, faults)
         # With the file cut short, a missing loc is no second fault.
         if record and (record.loc or not scanner.at_end):
             empty = False
             yield record
+        elif (others := others + 1) > MAX_OTHER_ELEMENTS:
+            raise LimitError(child.line, f"over {MAX_OTHER_ELEMENTS:,} of the root's elements are no entries")
     may_be_empty = is_feed or any("sitemap-news" in value for value in root.attributes.values())
     if empty and not may_be_empty and not faults.ended:
         faults.add("no-entries", root.line, f"The <{name}> has no entries.")

@@ -38,7 +38,7 @@ def _element_xml(element: Element, default: str = SITEMAP_NS) -> str:
     prefix = _PREFIX_OF.get(element.namespace)
     name = f"{prefix}:{element.name}" if prefix else element.name
     attributes = {}
-    if not prefix and element.namespace != default:
+    if not prefix and element.namespace not in ("", default):
         attributes["xmlns"] = default = element.namespace
     for number, (key, value) in enumerate(element.attributes.items()):
         namespace, _, local = key.removeprefix("{").rpartition("}")

@@ -47,6 +47,7 @@ def test_foreign_extensions_are_kept(repaired):
         '<s:a xmlns:s="urn:s"><undeclared:b/></s:a>',
         '<s:a xmlns:s="http://www.google.com/schemas/sitemap\0-news/0.9"/>',
         '<s:a xmlns:s="urn:s" 1="b"/>',
+        '<s:loc xmlns:s="urn:s">a<s:loc/></s:loc>',
         video(title="\x01"),
     ],
 )
