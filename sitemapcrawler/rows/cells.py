@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
+from unicodedata import normalize
 
 from dateutil import parser
 
@@ -39,6 +40,7 @@ def read_date(text: str) -> str:
         written = f"{utc_time[1]}T{utc_time[2] or '00:00:00'}Z"
         datetime.fromisoformat(written)  # There may be no such day.
         return written
+    text = normalize("NFKC", text)
     if text in NO_VALUE or text.startswith(_MYSQL_NO_DATE):
         return ""
     if _ISO_DAY.match(text):
@@ -91,5 +93,5 @@ def read_hints(changefreq: str, priority: str) -> tuple[ChangeFreq | None, float
     with suppress(ValueError):
         often = ChangeFreq(changefreq.lower())
     with suppress(ValueError):
-        weight = _priority(priority)
+        weight = _priority(normalize("NFKC", priority))
     return often, weight

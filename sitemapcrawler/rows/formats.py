@@ -84,8 +84,15 @@ def _json_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
             keys = _keys(tuple(found))
         except RowError as error:
             raise RowError(number, str(error)) from None
-        values = map(found.get, keys)
-        yield Row._make([number, *["" if value is None else str(value).strip() for value in values]])
+        url, lastmod, changefreq, priority, title = map(found.get, keys)
+        yield (
+            number,
+            "" if url is None else str(url).strip(),
+            "" if lastmod is None else str(lastmod).strip(),
+            "" if changefreq is None else str(changefreq).strip(),
+            "" if priority is None else str(priority).strip(),
+            "" if title is None else str(title).strip(),
+        )
 
 
 @lru_cache(maxsize=32)
@@ -117,4 +124,4 @@ def _listed_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
                 number, "there is a tab in this URL. For columns, add a header such as url<TAB>lastmod."
             )
         is_quoted = len(url) > 1 and url[0] == url[-1] == '"'
-        yield Row(number, url[1:-1].replace('""', '"') if is_quoted else url)
+        yield number, url[1:-1].replace('""', '"') if is_quoted else url, "", "", "", ""

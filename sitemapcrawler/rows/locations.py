@@ -9,8 +9,8 @@ from sitemapcrawler.rows.omissions import Omission
 
 # A path that resolving and normalising would leave as it is. Most are, and this is many times quicker.
 _PLAIN_PATH = r"(?:/(?![./])[\w.,~-]*+)++"
-# Words, a spreadsheet's error or formula, or a JSON list or object: each would resolve as a relative path.
-_NO_ADDRESS = re.compile(r"[#=\[{<\"'“]|[^/?]*\s[^/]*$|(?i:https?(?:/|:(?!//)))")
+# Words, a spreadsheet's error, formula or total, or a JSON value: each would resolve as a relative path.
+_NO_ADDRESS = re.compile(r"[#=\[{<\"'“]|[^/?]*\s[^/]*$|(?i:https?(?:/|:(?!//)))|(?:Total|TOTAL)$")
 
 
 class Locations:

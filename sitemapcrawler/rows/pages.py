@@ -49,7 +49,8 @@ class Pages:
     def add_entries(self, entries: Iterable[Entry]) -> None:
         for number, entry in enumerate(entries, 1):
             values = (entry.loc, entry.lastmod, entry.changefreq, entry.priority, entry.title)
-            row = Row(number, *("" if value is None else str(value).strip() for value in values))
+            loc, lastmod, changefreq, priority, title = ("" if v is None else str(v).strip() for v in values)
+            row = (number, loc, lastmod, changefreq, priority, title)
             self._add(row, entry if entry.images or entry.videos or entry.alternates or entry.news else None)
 
     def _add(self, row: Row, extended: Entry | None = None) -> None:

@@ -2,22 +2,14 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple
 
 FIELDS = ("url", "lastmod", "changefreq", "priority", "title")
 
 _NOT_A_LETTER = re.compile(r"[\s_\-\ufeff\"']")
 
 
-class Row(NamedTuple):
-    """A tuple, because there may be millions and a frozen dataclass is slower to make."""
-
-    line: int
-    url: str
-    lastmod: str = ""
-    changefreq: str = ""
-    priority: str = ""
-    title: str = ""
+Row = tuple[int, str, str, str, str, str]
+"""A line's number, then ``FIELDS``. A plain tuple is the quickest to make, and there may be millions."""
 
 
 class RowError(Exception):

@@ -12,8 +12,10 @@ from sitemapcrawler.rows.row import FIELDS, Row, RowError, field_of, positions
 MAX_ROW_LENGTH = 4 * 1024 * 1024
 SEPARATORS = ",;\t|│"
 
-NOT_A_ROW = re.compile(r'[\s,;|"+=:\-\u2500-\u257f\x1a]*+(?:\(\d+ rows?\)\s*|\d+ rows? in set.*\s*)?')
-"""An empty row, a table's rule, or the count that a database prints below it."""
+NOT_A_ROW = re.compile(
+    r'[\s,;|"+=:\-\u2500-\u257f\x1a]*+(?:\(\d+ rows?\)\s*|\d+ rows? in set.*\s*|```\w*\s*)?'
+)
+"""An empty row, a table's rule or fence, or the count that a database prints below it."""
 
 _ALWAYS_QUOTED = ",;"
 """With other separators, database clients print a quotation mark as it is."""
@@ -66,9 +68,9 @@ def table_rows(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[Row
                 f"{header.separator!r} in double quotes, or export as CSV.",
             )
         cells[width:] = [""] * (width + 1 - min(len(cells), width))
-        row = Row(number, *map(str.strip, pick(cells)))
-        if row.url != url_heading:
-            yield row
+        url, lastmod, changefreq, priority, title = map(str.strip, pick(cells))
+        if url != url_heading:
+            yield number, url, lastmod, changefreq, priority, title
 
 
 class _Records:

@@ -10,7 +10,7 @@ from typing import IO, Any, Generic, Self, TypeVar
 from sitemapcrawler.errors import RefusedError
 
 RUN_RECORDS = 500_000
-RUN_TEXT = 100_000_000
+RUN_TEXT = 128 * 1024 * 1024
 BATCH_RECORDS = 500
 
 Record = TypeVar("Record", bound=tuple[Any, ...])

@@ -31,6 +31,7 @@ def built(tmp_path):
         " url   |        lastmod\n-------+------\n /tea  | 2026-03-25 16:30:00+02\n /cake | \n(2 rows)\n\n",
         'url\tnote\tlastmod\n/tea\t"open\t2026-03-25 14:30:00\n/cake\tx\tNULL\n',
         "+--+\n| url | lastmod |\n+--+\n| /tea | 2026-03-25 14:30:00 |\n| /cake | 0000-00-00 |\n+--+\n",
+        "```csv\nurl,lastmod\n/tea,２０２６-０３-２５ １４:３０\n/cake,\nTotal,\n```",
         "url|lastmod\n/tea|1774449000\n/cake|\n",
         "sep=;\rPages, all;\r;\rLast Mod;LOC\r25.03.2026 14:30;/tea\r;/cake\r",
         '\tURL\tlastmod\r\n"two\r\nlines"\t/tea\t3/25/2026 2:30 PM\r\n\t/cake\r\n'.encode("utf-16"),
@@ -38,7 +39,18 @@ def built(tmp_path):
         '\ufeff{"URL": "tea", "lastmod": 1774449000000}\r\n\r\n{"loc": "example.com/cake", "lastmod": null}',
         "url,lastmod\n/tea#top,Mar 25 2026 16:30 GMT+0200 (EET)\n/cake?utm_source=x,\\N\n/tea,2020-01-01",
     ],
-    ids=["psql", "mysql", "mysql-table", "sqlite3", "excel", "utf-16", "by-hand", "json", "repeats"],
+    ids=[
+        "psql",
+        "mysql",
+        "mysql-table",
+        "pasted",
+        "sqlite3",
+        "excel",
+        "utf-16",
+        "by-hand",
+        "json",
+        "repeats",
+    ],
 )
 def test_rows_give_the_same_entries_however_they_are_saved(built, content):
     entries, summary = built(content)
