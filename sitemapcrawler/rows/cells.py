@@ -91,7 +91,7 @@ def read_hints(changefreq: str, priority: str) -> tuple[ChangeFreq | None, float
     """Each is None if it is missing or invalid. A file has few distinct pairs, so they are read as one."""
     often, weight = None, None
     with suppress(ValueError):
-        often = ChangeFreq(changefreq.lower())
+        often = ChangeFreq(normalize("NFKC", changefreq).lower().rstrip("."))
     with suppress(ValueError):
         weight = _priority(normalize("NFKC", priority))
     return often, weight

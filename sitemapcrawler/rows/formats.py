@@ -25,6 +25,7 @@ _OTHER_FORMATS = (
     (re.compile(r'\[\s*(?:["{\]]|$)'), "this is a JSON array. Give one object a line, as jq -c '.[]' does."),
     (re.compile(r"<"), "this is XML or HTML. To rewrite a sitemap, use sitemapcrawler repair."),
 )
+_JSON_COMMENT = ("#", "//")
 _ADDRESS = re.compile(r'"?(?:https?://|/)', re.IGNORECASE)
 _DATE = r"\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}"
 _VALUE = rf"(?:{_DATE}|NULL\b|[01]\.\d+(?:[,;|]|$)|(?:hour|dai|week|month|year)ly\b)"
@@ -44,7 +45,7 @@ def read_rows(file: BufferedReader) -> Iterator[Row]:
     numbered = enumerate(chain(head, lines), 1)
     first_number, first = filled[0] if filled else (1, "")
     first = first.strip("\t")
-    if first.startswith("{"):
+    if next((line for _, line in filled if not line.startswith(_JSON_COMMENT)), "").lstrip().startswith("{"):
         return _json_rows(numbered)
     for start, advice in _OTHER_FORMATS:
         if start.match(first):
@@ -74,7 +75,7 @@ def _json_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
         try:
             found = from_json(line)
         except (ValueError, TypeError) as error:
-            if NOT_A_ROW.fullmatch(line):
+            if NOT_A_ROW.fullmatch(line) or line.lstrip().startswith(_JSON_COMMENT):
                 continue
             cause = f"this is not one whole JSON object ({str(error).partition(' at line')[0]})."
             raise RowError(number, NOT_UTF8 if isinstance(error, TypeError) else cause) from None

@@ -36,7 +36,7 @@ def built(tmp_path):
         "sep=;\rPages, all;\r;\rLast Mod;LOC\r25.03.2026 14:30;/tea\r;/cake\r",
         '\tURL\tlastmod\r\n"two\r\nlines"\t/tea\t3/25/2026 2:30 PM\r\n\t/cake\r\n'.encode("utf-16"),
         b'url, note, lastmod\n/tea, "caf\xe9,\nnoir", "25 March 2026 14:30"\nurl, note, lastmod\n/cake',
-        '\ufeff{"URL": "tea", "lastmod": 1774449000000}\r\n\r\n{"loc": "example.com/cake", "lastmod": null}',
+        '// x\n{"URL": "tea", "lastmod": 1774449000000}\r\n\r\n{"loc": "example.com/cake", "lastmod": null}',
         "url,lastmod\n/tea#top,Mar 25 2026 16:30 GMT+0200 (EET)\n/cake?utm_source=x,\\N\n/tea,2020-01-01",
     ],
     ids=[
