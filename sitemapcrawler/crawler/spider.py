@@ -63,6 +63,9 @@ class SitemapSpider(Spider):
                 }
             spider = super().from_crawler(crawler, **kwargs)
             spider.resources = resources.pop_all()
+        if spider.job.options.render:
+            handlers = dict.fromkeys(("http", "https"), "sitemapcrawler.crawler.render.RenderHandler")
+            crawler.settings.set("DOWNLOAD_HANDLERS", handlers, priority="spider")
         crawler.signals.connect(spider._crashed, signals.spider_error)
         crawler.signals.connect(spider._crashed, signals.item_error)
         return spider

@@ -71,7 +71,8 @@ class Visitor:
             name.decode("latin-1").lower(): [value.decode(errors="surrogateescape") for value in values]
             for name, values in dict.items(response.headers)
         }
-        found = self._extractor.extract(visit.url, response.status, headers, response.body)
+        encoding = "utf-8" if "rendered" in response.flags else None
+        found = self._extractor.extract(visit.url, response.status, headers, response.body, encoding)
         if visit.url not in self.scope:
             # A twin leads somewhere only by redirecting.
             return Visited(visit, Result.FETCHED, Facts(response.status, redirect=found.facts.redirect))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
-from importlib.util import find_spec
 from pathlib import Path
 
 from sitemapcrawler import urls
@@ -12,6 +11,7 @@ from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.extract.extractor import check_selector
 from sitemapcrawler.fetch import Fetcher
 from sitemapcrawler.publish.files import check_out
+from sitemapcrawler.runs.browser import find_browser
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sources import start_pages
 from sitemapcrawler.store import leases, suspects
@@ -27,8 +27,8 @@ def check(job: Job) -> None:
     options = job.options
     if options.content_selector:
         check_selector(options.content_selector)
-    if options.render and not find_spec("scrapy_playwright"):
-        raise UsageError("--render needs the render extra: pip install '.[render]'")
+    if options.render:
+        find_browser(options)
     if job.purpose is Purpose.CRAWL:
         if options.state is None and Path(job.state).resolve().is_relative_to(options.out.resolve()):
             raise UsageError(f"The state, {job.state}, would be inside --out. Name another with --state.")

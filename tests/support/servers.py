@@ -1,0 +1,64 @@
+"""Real servers on loopback ports, started for a test or a benchmark and stopped after it."""
+
+import shutil
+import socket
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.support.crawls import wait_until
+
+POSTGRESQL_DOCS = Path("/usr/share/doc/postgresql-doc-15/html")
+
+_NGINX = """
+daemon off; master_process off; pid {folder}/pid; error_log {folder}/errors;
+events {{ worker_connections 1024; }}
+http {{
+  types {{ text/html html; text/css css; application/xml xml; text/plain txt; application/pdf pdf; }}
+  default_type application/octet-stream;
+  log_format sizes '$status $bytes_sent $request_uri';
+  access_log {folder}/access sizes;
+  client_body_temp_path {folder}; proxy_temp_path {folder}; fastcgi_temp_path {folder};
+  uwsgi_temp_path {folder}; scgi_temp_path {folder};
+  sendfile on; keepalive_requests 1000000;
+  server {{ listen 127.0.0.1:{port}; root {root}; }}
+}}
+"""
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Nginx:
+    def __init__(self, port, log):
+        self.origin = f"http://127.0.0.1:{port}"
+        self.url = f"{self.origin}/"
+        self._log = log
+
+    def take_log(self):
+        """The status, bytes sent and target of each answer since the last call."""
+        lines = [line.split(" ", 2) for line in self._log.read_text().splitlines()]
+        self._log.write_text("")
+        return [(int(status), int(size), target) for status, size, target in lines]
+
+
+@contextmanager
+def nginx(root):
+    with tempfile.TemporaryDirectory() as name:
+        folder, port = Path(name), free_port()
+        (folder / "nginx.conf").write_text(_NGINX.format(folder=folder, port=port, root=root))
+        program = shutil.which("nginx") or "/usr/sbin/nginx"
+        with subprocess.Popen([program, "-c", folder / "nginx.conf", "-e", folder / "errors"]) as process:
+            try:
+                wait_until(lambda: is_listening(port))
+                yield Nginx(port, folder / "access")
+            finally:
+                process.terminate()
