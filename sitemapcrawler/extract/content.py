@@ -25,6 +25,7 @@ _BLOCKS = (
     *("fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header"),
     *("legend", "li", "p", "pre", "section", "summary", "tr"),
 )
+_BESIDE_CONTENT = ("navigation", "complementary")
 _BREAK = "\0"  # The parser lets none into a page's text.
 _ASCII_SPACE = b" \t\n\r\f\v"
 # In UTF-8: no-break space, soft hyphen; the typographic, zero-width and ideographic spaces.
@@ -111,7 +112,8 @@ def _main_text(tree: Tree) -> str:
     mains = [main for main in tree.elements("main") if "hidden" not in main.attributes]
     if mains := mains or tree.parser.css("[role=main i]"):
         _remove(tree.elements("nav", "aside"))
-        _remove(tree.parser.css("[role=navigation i], [role=complementary i]"))
+        roles = tree.parser.css("[role]")
+        _remove(element for element in roles if (element.attrs["role"] or "").lower() in _BESIDE_CONTENT)
         return _take_text(mains)
     if (body := tree.parser.body) is None:
         return ""

@@ -12,6 +12,8 @@ from sitemapcrawler.extract import markup
 
 Attributes = Mapping[str, str | None]
 
+_MAX_ANCESTORS = 64
+
 # In XHTML these may close themselves. An HTML parser would take the rest of the page for their text.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*+(?<=/)|/)>")
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -53,8 +55,9 @@ class Document:
         self.encoding, html = html_to_unicode(content_type, body)
         if xhtml:
             html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-        self.is_whole = markup.is_affordable(html)
-        self.html, self._skimmed = (html, "") if self.is_whole else markup.split_opening(html)
+        length = markup.affordable_length(html)
+        self.html, self._skimmed = html[:length], html[length:]
+        self.is_whole = not self._skimmed
         # With scripting, a tracking pixel in <noscript> does not end the head before the canonical.
         self.tree = Tree(self.html, scripting=True)
 
@@ -96,9 +99,6 @@ class Document:
 
     def meta(self, *keys: str) -> str | None:
         return next(iter(self.metas(*keys)), None)
-
-
-_MAX_ANCESTORS = 64
 
 
 def ancestors(element: LexborNode) -> Iterator[LexborNode]:

@@ -2,12 +2,12 @@
 
 Building a browser's tree takes time that grows with the square of the nesting, or of a tag's
 attributes, and every unclosed ``<b>`` is copied into each later paragraph. The parser cannot be
-stopped midway, so its work is estimated first, and a page that would cost too much is skimmed.
+stopped midway, so its work is estimated first, and what would cost too much is only skimmed.
 """
 
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import islice, takewhile
 
 MAX_TAGS = 400_000
 MAX_ATTRIBUTES = 256
@@ -15,13 +15,15 @@ MAX_ATTRIBUTES = 256
 MAX_TREE_ATTRIBUTES = 600_000
 MAX_NESTING_WORK = 200_000_000
 """The sum of every tag's depth: 20,000 elements, each inside the last."""
-MAX_COPIED_MARKUP = 2_000_000
-"""Characters of unclosed formatting tags that the parser would repeat."""
+MAX_COPIES = 300_000
+"""Of unclosed formatting elements, which the parser repeats. A long tag counts as several."""
 
-_SAFE_TAGS = 15_000
-_SAFE_LENGTH = 600_000
+_SAFE_TAGS = 20_000
+_SAFE_LENGTH = 1_000_000
 _END_TAG_REACH = 16
-_OPENING_TOKENS = 500
+_SAFE_COPIED_LENGTH = 2_000_000
+_FREE_COPIES = 8
+_CHARACTERS_PER_COPY = 100
 _TAGS_PER_BATCH = 2_000
 
 _FORMATTING = "b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
@@ -31,6 +33,7 @@ _COPIED = frozenset(f"a|{_FORMATTING}".split("|"))
 _NEVER_OPEN = frozenset(_VOID.split("|"))
 _SELF_CLOSING = frozenset({"circle", "ellipse", "line", "path", "polygon", "polyline", "rect", "stop", "use"})
 _CLOSED_BY_SIBLING = frozenset({"a", "dd", "dt", "li", "option", "p", "td", "th", "tr"})
+_ROW_CONTENT = _INLINE | {"td", "th"}
 _CLOSED_BY_PARENT = _INLINE | _CLOSED_BY_SIBLING | {"tbody", "tfoot", "thead"}
 
 _NAME_END = r"(?=[\s/>])"
@@ -46,7 +49,7 @@ _TOKEN = re.compile(rf"{_COMMENT}|{_TEXT_ELEMENT}|<(/?)([a-z][^\s/>]*+){_TAG_RES
 _FIRST_ATTRIBUTES = re.compile(rf"<[^\s/>]++(?:{_ATTRIBUTE}){{0,{MAX_ATTRIBUTES}}}+", _FLAGS)
 _TELLING_NAME = rf"(?:a|area|base|frame|iframe|img|link|meta){_NAME_END}"
 _NEXT_TELLING_TAG = re.compile(
-    rf"(?:[^<]++|(?!<{_TELLING_NAME})(?:</?(?=[a-z])(?!script|style|te|title|xmp){_TAG_REST}"
+    rf"(?:[^<]++|<+(?=<)|(?!<{_TELLING_NAME})(?:</?(?=[a-z])(?!script|style|te|title|xmp){_TAG_REST}"
     rf"|{_COMMENT}|{_TEXT_ELEMENT}|</?[a-z]{_TAG_REST}|<))*+"
     rf"(?P<tag><(?P<name>[a-z]++){_TAG_REST})?",
     _FLAGS,
@@ -57,78 +60,79 @@ _COSTLY_TAG = re.compile(
 )
 
 
-def is_affordable(html: str) -> bool:
-    """Whether the whole tree can be built in about a second and a few hundred megabytes."""
+def affordable_length(html: str) -> int:
+    """How much of the page can be built into a tree in about a second and a few hundred megabytes."""
     tags = html.count("<")
     if tags > MAX_TAGS:
-        return False
+        opening = takewhile(lambda token: token.end() <= _SAFE_LENGTH, _TOKEN.finditer(html))
+        return _Rehearsal().run(opening)[0]
     if tags <= _SAFE_TAGS and len(html) <= _SAFE_LENGTH:
         costly = sum(map(len, _COSTLY_TAG.findall(html)))
-        if costly * max(tags, 100) <= MAX_COPIED_MARKUP:
-            return True
-    return _Rehearsal().stays_within_limits(html)
+        if costly * max(tags, 100) <= _SAFE_COPIED_LENGTH:
+            return len(html)
+    reached, is_finished = _Rehearsal().run(_TOKEN.finditer(html))
+    return len(html) if is_finished else reached
 
 
 class _Rehearsal:
     """Follows the parser's stack of open elements roughly, and builds nothing."""
 
     def __init__(self) -> None:
-        self._names: list[str] = []
-        self._tags: list[str] = []
-        self._unclosed: dict[str, set[str]] = {}
-        self._unclosed_length = 0
+        self._open_names: list[str] = []
+        self._unclosed: dict[str, dict[str, int]] = {name: {} for name in _COPIED}
+        self._unclosed_weight = 0
 
-    def stays_within_limits(self, html: str) -> bool:
-        work = copied = attributes = 0
-        for token in _TOKEN.finditer(html):
+    def run(self, tokens: Iterable[re.Match[str]]) -> tuple[int, bool]:
+        """Where the last token within the limits ends, and whether that was the last of all."""
+        work = copies = attributes = unseen = reached = 0
+        for token in tokens:
             tag, slash, name = token.group(0, 1, 2)
             if name is None:
-                continue
-            if slash:
+                if self._may_hold_elements(tag):
+                    unseen += tag.count("<") - 2
+            elif slash:
                 self._close(name.lower())
+            elif len(tag) > 2 * MAX_ATTRIBUTES and len(_trimmed(tag)) < len(tag.rstrip("/> \t\r\n")):
+                return reached, False
             else:
                 self._open(name.lower(), tag)
-                attributes += min(tag.count(" "), MAX_ATTRIBUTES)
-                if len(tag) > 2 * MAX_ATTRIBUTES and len(_trimmed(tag)) < len(tag.rstrip("/> \t\r\n")):
-                    return False
-            work += len(self._names)
-            copied += self._unclosed_length
-            if work > MAX_NESTING_WORK or copied > MAX_COPIED_MARKUP or attributes > MAX_TREE_ATTRIBUTES:
-                return False
-        return True
+                attributes += tag.count("=")
+            work += len(self._open_names)
+            if self._unclosed_weight > _FREE_COPIES:
+                copies += self._unclosed_weight
+            if work > MAX_NESTING_WORK or copies > MAX_COPIES:
+                return reached, False
+            if attributes > MAX_TREE_ATTRIBUTES or unseen > _SAFE_TAGS:
+                return reached, False
+            reached = token.end()
+        return reached, True
+
+    def _may_hold_elements(self, skipped: str) -> bool:
+        """A template does, and so does a ``title`` or ``style`` in a drawing."""
+        return skipped[:9].lower() == "<template" or "svg" in self._open_names or "math" in self._open_names
 
     def _open(self, name: str, tag: str) -> None:
         if name in _NEVER_OPEN or (name in _SELF_CLOSING and tag.endswith("/>")):
             return
-        if name in _CLOSED_BY_SIBLING:
-            self._close(name, past=_INLINE | {"td", "th"} if name == "tr" else _INLINE)
-        self._names.append(name)
-        self._tags.append(tag)
+        if name in _CLOSED_BY_SIBLING and name in self._open_names[-_END_TAG_REACH:]:
+            self._close(name, past=_ROW_CONTENT if name == "tr" else _INLINE)
+        self._open_names.append(name)
+        if name in _COPIED and tag not in self._unclosed[name]:
+            weight = self._unclosed[name][tag] = 1 + len(tag) // _CHARACTERS_PER_COPY
+            self._unclosed_weight += weight
 
     def _close(self, name: str, past: frozenset[str] = _CLOSED_BY_PARENT) -> None:
-        if self._names and self._names[-1] == name:
-            del self._names[-1], self._tags[-1]
+        if unclosed := self._unclosed.get(name):
+            self._unclosed_weight -= unclosed.popitem()[1]
+        names = self._open_names
+        if names and names[-1] == name:
+            names.pop()
             return
-        for distance, open_name in enumerate(islice(reversed(self._names), _END_TAG_REACH), 1):
+        for distance, open_name in enumerate(islice(reversed(names), _END_TAG_REACH), 1):
             if open_name == name:
-                if name not in ("td", "th", "tr", "table"):
-                    self._carry_over(distance - 1)
-                del self._names[-distance:], self._tags[-distance:]
+                del names[-distance:]
+            if open_name == name or open_name not in past:
                 return
-            if open_name not in past:
-                break
-        else:
-            if len(self._names) > _END_TAG_REACH:
-                self._carry_over(_END_TAG_REACH)
-        if self._unclosed.get(name):
-            self._unclosed_length -= len(self._unclosed[name].pop())
-
-    def _carry_over(self, count: int) -> None:
-        """Formatting elements that something else closed will be opened again and again."""
-        for name, tag in zip(self._names[-count:], self._tags[-count:], strict=True):
-            if name in _COPIED and tag not in self._unclosed.setdefault(name, set()):
-                self._unclosed[name].add(tag)
-                self._unclosed_length += len(tag)
 
 
 def _trimmed(tag: str) -> str:
@@ -137,19 +141,9 @@ def _trimmed(tag: str) -> str:
     return match[0] if match else tag
 
 
-def split_opening(html: str) -> tuple[str, str]:
-    """The first few tags, which hold the head and are safe to parse, and the rest."""
-    end = 0
-    for token in islice(_TOKEN.finditer(html), _OPENING_TOKENS):
-        if token[2] and len(token[0]) > 16 * MAX_ATTRIBUTES:
-            break
-        end = token.end()
-    return html[:end], html[end:]
-
-
 def skim(html: str) -> Iterator[str]:
     """The tags that name an address or give a directive, side by side, in batches that are safe to parse."""
-    tags = (match.group("tag", "name") for match in _NEXT_TELLING_TAG.finditer(html) if match["tag"])
+    tags = ((match["tag"], match["name"]) for match in _NEXT_TELLING_TAG.finditer(html) if match["tag"])
     while batch := dict(islice(tags, _TAGS_PER_BATCH)):
         yield "<body>" + "".join(_alone(tag, name.lower()) for tag, name in batch.items())
 
