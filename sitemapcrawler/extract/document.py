@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 from w3lib.encoding import html_to_unicode
@@ -37,14 +38,14 @@ class Tree:
 
     def __init__(self, html: str, *, scripting: bool = False) -> None:
         self.parser = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
-        self._by_name: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
-        by_name = self._by_name
+        by_id: defaultdict[int, list[LexborNode]] = defaultdict(list)
         for element in self.parser.css("*"):
-            by_name[element.tag].append(element)
+            by_id[element.tag_id].append(element)
+        self._by_name = {elements[0].tag: elements for elements in by_id.values()}
 
     def elements(self, *names: str) -> list[LexborNode]:
         """Name by name, and each name's in the order of the page."""
-        return [element for name in names for element in self._by_name.get(name, ())]
+        return list(chain.from_iterable(filter(None, map(self._by_name.get, names))))
 
     def attributes(self, name: str) -> list[Attributes]:
         return [element.attributes for element in self._by_name.get(name, ())]
