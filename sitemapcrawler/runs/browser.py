@@ -11,7 +11,7 @@ _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable
 
 def find_browser(options: Options) -> str:
     """The path of Chromium."""
-    if not find_spec("scrapy_playwright"):
+    if not find_spec("playwright"):
         raise UsageError("--render needs the render extra. In the project's folder: pip install '.[render]'")
     names = [options.chromium] if options.chromium else _NAMES
     if path := next(filter(None, map(shutil.which, map(str, names))), None):
