@@ -1,0 +1,115 @@
+"""One tab's requests, held by the DevTools protocol and answered by the crawler.
+
+Playwright's own routing does not show the hops of a redirect, and sends a request's headers on to each.
+"""
+
+import asyncio
+from base64 import b64decode, b64encode
+from collections import defaultdict
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from playwright.async_api import CDPSession, Error
+from scrapy.http import Response
+
+from sitemapcrawler import urls
+from sitemapcrawler.crawler.render_network import Network, Subrequest
+
+MAX_REQUESTS_PER_PAGE = 2_000
+MAX_AT_ONCE_PER_ORIGIN = 6
+
+# Bodies arrive unpacked.
+_TRANSFER_HEADERS = {b"content-encoding", b"content-length", b"transfer-encoding"}
+
+
+class Traffic:
+    def __init__(self, devtools: CDPSession, document: Response, network: Network) -> None:
+        self.last_answer = self.last_news = monotonic()
+        """When a request last ended, and when one did that was the first for its path, so no poll."""
+        self._devtools, self._network = devtools, network
+        self._document: Response | None = document
+        self._replies: set[asyncio.Task[None]] = set()
+        self._is_news: dict[asyncio.Task[Response | None], bool] = {}
+        self._paths: set[str] = set()
+        self._allowance = MAX_REQUESTS_PER_PAGE
+        self._lanes: dict[str, asyncio.Semaphore] = defaultdict(
+            lambda: asyncio.Semaphore(MAX_AT_ONCE_PER_ORIGIN)
+        )
+
+    async def hold(self) -> None:
+        self._devtools.on("Fetch.requestPaused", self._on_request)
+        await self._devtools.send("Fetch.enable")
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._is_news)
+
+    @property
+    def awaits_news(self) -> bool:
+        return any(self._is_news.values())
+
+    def cut_off(self) -> None:
+        """Fail the requests that are out, and all that follow."""
+        self._allowance = 0
+        for fetch in self._is_news:
+            fetch.cancel()
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        reply = asyncio.create_task(self._reply(event))
+        self._replies.add(reply)
+        reply.add_done_callback(self._replies.discard)
+
+    async def _reply(self, event: dict[str, Any]) -> None:
+        response, self._document = self._document, None
+        if response is None and self._allowance and (request := _subrequest(event)) and request.is_wanted:
+            self._allowance -= 1
+            response = await self._watch(request)
+        held = {"requestId": event["requestId"]}
+        if response:
+            with suppress(Error):
+                await self._devtools.send("Fetch.fulfillRequest", held | _fulfilment(response))
+                return
+        # An aborted navigation leaves the page as it is, where any other failure shows an error page.
+        with suppress(Error):
+            await self._devtools.send("Fetch.failRequest", held | {"errorReason": "Aborted"})
+
+    async def _watch(self, request: Subrequest) -> Response | None:
+        path = request.url.partition("?")[0]
+        fetch = asyncio.create_task(self._fetch(request))
+        self._is_news[fetch] = path not in self._paths
+        self._paths.add(path)
+        await asyncio.wait([fetch])
+        self.last_answer = monotonic()
+        if self._is_news.pop(fetch):
+            self.last_news = self.last_answer
+        return None if fetch.cancelled() else fetch.result()
+
+    async def _fetch(self, request: Subrequest) -> Response | None:
+        async with self._lanes[urls.origin(request.url)]:
+            return await self._network.answer(request)
+
+
+def _subrequest(event: dict[str, Any]) -> Subrequest | None:
+    request = event["request"]
+    if not request["url"].startswith(("http://", "https://")):
+        return None
+    headers = {name.title(): value for name, value in request["headers"].items()}
+    body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
+    return Subrequest(request["url"], event["resourceType"], request["method"], headers, body)
+
+
+def _fulfilment(response: Response) -> dict[str, Any]:
+    lines = (
+        name + b": " + value
+        for name, values in response.headers.items()
+        if name.lower() not in _TRANSFER_HEADERS
+        for value in values
+    )
+    return {
+        "responseCode": response.status,
+        # Chromium refuses a status that it has no phrase for.
+        "responsePhrase": "Answered",
+        "binaryResponseHeaders": b64encode(b"\0".join(lines)).decode(),
+        "body": b64encode(response.body).decode(),
+    }
