@@ -1,5 +1,7 @@
 """The failures that a user can act on. Each message says what happened and what to do."""
 
+EXIT_INTERRUPTED = 130
+
 
 class SitemapCrawlerError(Exception):
     """The base of every error that this package raises on purpose."""

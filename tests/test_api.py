@@ -19,7 +19,7 @@ def test_a_program_can_crawl_twice_and_read_the_pages(site, tmp_path):
 
 def test_a_refusal_and_a_wrong_keyword_are_raised(site, tmp_path):
     with pytest.raises(sitemapcrawler.RefusedError, match="404"):
-        sitemapcrawler.crawl(site.url, out=tmp_path)
+        sitemapcrawler.crawl(site.url, out=tmp_path / "out")
     with pytest.raises(sitemapcrawler.UsageError, match="Did you mean max-depth"):
         sitemapcrawler.crawl(site.url, max_dept=3)
 

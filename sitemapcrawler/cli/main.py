@@ -6,10 +6,8 @@ from importlib import import_module
 
 import click
 
-from sitemapcrawler.errors import SitemapCrawlerError
+from sitemapcrawler.errors import EXIT_INTERRUPTED, SitemapCrawlerError
 from sitemapcrawler.text import printable, without_passwords
-
-EXIT_INTERRUPTED = 130
 
 COMMANDS = {
     "crawl": "Crawl a site or a build folder, and publish its sitemap.",
@@ -25,6 +23,7 @@ COMMANDS = {
     "worker": "Take crawls from a Celery broker.",
     "submit": "Queue a crawl for the workers.",
     "status": "Show each site's last run, progress and next run.",
+    "copy-state": "Copy a site's state from SQLite to PostgreSQL.",
 }
 
 
@@ -35,7 +34,7 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"sitemapcrawler.cli.{cmd_name}").command
+        command: click.Command = import_module(f"sitemapcrawler.cli.{cmd_name.replace('-', '_')}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,6 +1,7 @@
 """Following the start URL to the start page, under the robots.txt of each origin on the way."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from scrapy.http import Response
 from tldextract import TLDExtract
@@ -8,7 +9,7 @@ from tldextract import TLDExtract
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.handler import NoAnswerError, header
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.page import Outcome
+from sitemapcrawler.page import Facts, Outcome
 from sitemapcrawler.policy.advice import next_step
 from sitemapcrawler.policy.outcomes import status_in_words
 from sitemapcrawler.robots import MAX_ROBOTS_REDIRECTS, is_unreadable
@@ -47,9 +48,13 @@ async def read_robots(origin: str, download: Callable[[str], Awaitable[Response]
     return b"" if is_markup and b"user-agent:" not in response.body.lower() else response.body
 
 
-def moved(scope: Scope, redirect: str) -> Scope:
-    """The scope once the start page has redirected there."""
-    source, target = scope.source_url(scope.start), scope.source_url(redirect)
+def moved(scope: Scope, start: Facts | None) -> Scope | None:
+    """The scope around the next address to try, if the start page is not at this one."""
+    if start and start.status == 404 and scope.start + "/" == scope.root:
+        return replace(scope, start=scope.root)
+    if start is None or start.redirect is None or start.redirect == scope.start:
+        return None
+    source, target = scope.source_url(scope.start), scope.source_url(start.redirect)
     if urls.host(source) != urls.host(target) and _domain(source) != _domain(target):
         raise NoStartError(
             f"Nothing was published: {source} redirects to another domain, {target}\n"

@@ -3,16 +3,14 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any, Self
-from uuid import uuid4
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
-from sitemapcrawler.config import Source, environment, gather, read_config
+from sitemapcrawler.crawler.arguments import own_run
 from sitemapcrawler.crawler.feed import Feed
 from sitemapcrawler.crawler.gate import Gate, WithdrawnError
 from sitemapcrawler.crawler.handler import NoAnswerError
@@ -24,16 +22,13 @@ from sitemapcrawler.crawler.locate import (
     read_robots,
 )
 from sitemapcrawler.crawler.visitor import Visitor
-from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
-from sitemapcrawler.runs.begin import check, exclusive_run
+from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.leases import LEASE_SECONDS
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.visit import Visited
-
-_EXIT_INTERRUPTED = 130
 
 
 class SitemapSpider(Spider):
@@ -48,19 +43,14 @@ class SitemapSpider(Spider):
         self.feed = Feed(job, run, worker, self.gate, seconds)
         self.visitor = Visitor(job, Location(job.scope, None), run.now)
         self.error: BaseException | None = None
+        self.exit_code = EXIT_INTERRUPTED
         self.resources = ExitStack()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         with ExitStack() as resources:
             if not isinstance(kwargs.get("job"), Job):
-                job = _job_from_arguments(kwargs)
-                check(job)
-                kwargs = {
-                    "job": job,
-                    "run": resources.enter_context(exclusive_run(job)),
-                    "worker": uuid4().hex,
-                }
+                kwargs = resources.enter_context(own_run(kwargs))
             spider = super().from_crawler(crawler, **kwargs)
             spider.resources = resources.pop_all()
         if spider.job.options.render:
@@ -132,10 +122,11 @@ class SitemapSpider(Spider):
             location = Location(scope, robots[scope.source_origin])
             self._settle(location)
             visited = chain[scope.start] = await self._visit_now(scope.start)
-            redirect = visited.current_facts and visited.current_facts.redirect
-            if not redirect or redirect == scope.start or not hops_left:
+            if not hops_left or (next_scope := moved(scope, visited.current_facts)) is None:
                 break
-            scope = moved(scope, redirect)
+            if not (visited.current_facts and visited.current_facts.redirect):
+                del chain[scope.start]
+            scope = next_scope
         self.feed.frontier.open(location, [visited.visit for visited in chain.values()])
         self.feed.hold(len(chain))
         return list(chain.values())
@@ -193,14 +184,3 @@ class SitemapSpider(Spider):
         if problem := self.error or (summary and summary.error):
             self.logger.error("%s", problem)
         self.resources.close()
-
-    exit_code = _EXIT_INTERRUPTED
-
-
-def _job_from_arguments(arguments: dict[str, Any]) -> Job:
-    # Scrapyd adds _job and _version.
-    given = {name: value for name, value in arguments.items() if not name.startswith("_")}
-    if not (url := given.pop("url", None)):
-        raise UsageError("The spider needs the site's address: -a url=https://example.com/")
-    config = read_config(Path(given.pop("config")) if "config" in given else None)
-    return Job.of(url, gather(config.defaults, environment(), Source(given, "-a {}")))

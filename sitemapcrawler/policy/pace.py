@@ -28,7 +28,7 @@ class Pace:
         self.gap = self.gap * 0.97 if self.gap > 0.001 else 0
         self._latencies.append(latency)
         if len(self._latencies) >= _WINDOW:
-            self._weigh_latency(median(self._latencies))
+            self._weigh_latency(self._latencies)
             self._latencies.clear()
         self._calm += 1
         if self._calm >= self._patience:
@@ -46,9 +46,12 @@ class Pace:
             self._patience = min(max(self._patience * 4, _FIRST_PATIENCE), _MAX_PATIENCE)
         self.limit, self._calm = max(min(self.limit, at_once // 2), 1), 0
 
-    def _weigh_latency(self, latency: float) -> None:
-        usual = self._usual_latency
-        if usual is None or latency < usual:
+    def _weigh_latency(self, window: list[float]) -> None:
+        latency, usual = median(window), self._usual_latency
+        if usual is None:
+            # The limit rose all through this window; its quickest two may be robots.txt and a redirect.
+            self._usual_latency = sorted(window)[2]
+        elif latency < usual:
             self._usual_latency = latency
         elif self._is_slow(latency, usual):
             # Pages that are slow even one or two at a time are slow by nature, and no fault of ours.

@@ -194,6 +194,24 @@ changes = _site_table(
     Column("change", Text, nullable=False),
 )
 
+# An audit's sitemap entries, by the address of their page: this audit's, and those kept from the last.
+listings = _site_table(
+    "listings",
+    ["is_kept", "url"],
+    Column("is_kept", Boolean),
+    Column("url", _Address),
+    Column("loc", Text),
+    Column("file", Integer),
+    Column("line", Integer),
+    Column("lastmod", Text),
+    Column("lastmod_line", Integer),
+    # JSON.
+    Column("alternates", Text),
+    # Of a kept entry: when its page was last read, and how its fingerprint was taken.
+    Column("visited_at", Moment),
+    Column("content_key", Integer),
+)
+
 # The URLs that IndexNow has yet to accept.
 announcements = _site_table("announcements", ["url_id"], Column("url_id", Integer))
 

@@ -138,7 +138,7 @@ def test_hostile_headers_and_titles_stay_text(site, crawl, run):
     site.page(
         "/", links=["/odd"], body='<title>=1+1 \x1b[31m\x9b</title><a href="/odd">odd</a>', headers=headers
     )
-    site.page("/odd", type="\x1b]0;owned\x07/x")
+    site.page("/odd", type="\x1b]0;owned\x07/x", body=b"\0")
     for _ in range(2):
         done = crawl(site, "--retries", "0")
         assert done.urls == {"/"}

@@ -109,7 +109,7 @@ def test_a_disk_that_fills_during_the_crawl_loses_nothing(site, crawl, unbroken)
 
 def test_an_out_that_cannot_be_written_is_found_before_crawling(site, crawl, tmp_path):
     (tmp_path / "file").touch()
-    assert "file/out" in crawl(site, out="file/out", exit=3).said
+    assert "--out" in crawl(site, out="file/out", exit=3).said
     assert not site.hits
 
 
