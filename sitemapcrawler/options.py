@@ -43,6 +43,7 @@ class Group(StrEnum):
     RECRAWLS = "Recrawls"
     NOTICES = "Telling others"
     FINDINGS = "Findings"
+    FLEET = "Many machines"
     GENERAL = "General"
 
 
@@ -193,6 +194,10 @@ class Options(_Table):
         Group.FINDINGS, "CODE", "A check to leave out. Repeatable.", ())
     baseline: LocalPath | None = _option(
         Group.FINDINGS, "FILE", "Known findings, which do not fail the run.")
+
+    broker: str | None = _option(
+        Group.FLEET, "URL", "The Celery broker that the workers listen to, such as redis://host:6379/0.",
+        min_length=1, secret=True)
 
     state: str | None = _option(
         Group.GENERAL, "FILE|URL", "A SQLite file or postgresql:// URL. Default: in your state folder.",

@@ -3,7 +3,7 @@ import click
 from sitemapcrawler.cli.flags import Command, takes
 from sitemapcrawler.options import Group, Options
 
-GROUPS = [group for group in Group if group is not Group.FINDINGS]
+GROUPS = [group for group in Group if group not in (Group.FINDINGS, Group.FLEET)]
 
 
 @click.command("crawl", cls=Command)
@@ -29,10 +29,20 @@ def command(site: str, as_json: bool, options: Options) -> int:
     from sitemapcrawler.runs.supervise import run_job
 
     job = Job.of(site, options)
+    if options.report:
+        from sitemapcrawler.audit.reports.html import check_crawl_report
+
+        check_crawl_report(job)
     try:
         with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
             summary = run_job(job, watch)
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on where this one was.")
         raise
-    return finish(summary, as_json)
+    code = finish(summary, as_json)
+    if options.report:
+        from sitemapcrawler.audit.reports.html import write_crawl_report
+
+        write_crawl_report(job, summary)
+        say(f"The report is in {options.report}.")
+    return code

@@ -15,7 +15,7 @@ from sitemapcrawler.runs.browser import find_browser
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sources import start_pages
 from sitemapcrawler.store import leases, suspects
-from sitemapcrawler.store.database import Database, is_server
+from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.runs import UNLINKED_DEPTH, Run
 from sitemapcrawler.store.sites import Purpose, Site
 
@@ -43,28 +43,34 @@ def exclusive_run(job: Job, task: str | None = None) -> Iterator[Run]:
         with database.lock(f"run-{site.id}") as is_held:
             newest = Run.newest(site)
             unfinished = newest if newest and newest.is_open() else None
-            in_fleet = (
-                unfinished and is_server(job.state) and unfinished.task and leases.live_workers(unfinished)
-            )
+            in_fleet = unfinished and unfinished.task and (task or _is_attended(unfinished))
             if not is_held or in_fleet:
                 raise RefusedError(
                     f"Another {job.purpose} of {site.root} is using the state {database.name}. "
                     "Nothing was changed. Wait for it to end, or stop it."
                 )
-            yield _resume_or_begin(job, site, unfinished, task)
+            run = _resume_or_begin(job, site, unfinished)
+            # Only now that its queue is seeded may workers see it.
+            yield run.taken_up(task) if task else run
 
 
-def _resume_or_begin(job: Job, site: Site, unfinished: Run | None, task: str | None) -> Run:
+def _is_attended(run: Run) -> bool:
+    """A run of the fleet that no worker is at may be taken over by one machine."""
+    with run.site.database.lock(f"conclude-{run.site.id}") as is_free:
+        return not is_free or leases.live_workers(run) > 0
+
+
+def _resume_or_begin(job: Job, site: Site, unfinished: Run | None) -> Run:
     now = job.options.now or current_time()
     if (
         unfinished
         and unfinished.options_key == job.options_key
         and abs(now - unfinished.now) < MAX_RESUME_AGE
     ):
-        run = unfinished.taken_up(task)
+        run = unfinished.taken_up(None)
         leases.dismiss(run)
     else:
-        run = Run.begin(site, now, job.options_key, task)
+        run = Run.begin(site, now, job.options_key)
     if run.location() is None:
         seed(job, run, _start_pages(job), are_start_links=True)
         if job.options.due and (baseline := site.standing().baseline_run):

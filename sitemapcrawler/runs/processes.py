@@ -9,10 +9,11 @@ from uuid import uuid4
 
 from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.runs.job import Job
+from sitemapcrawler.store.database import OUT_OF_REACH
 
 
 class CrashedError(RefusedError):
-    """A crawler process died, or met a fault of ours."""
+    """A crawler process died, lost its database, or met a fault of ours. Another may fare better."""
 
 
 class CrawlerProcess:
@@ -51,6 +52,8 @@ class CrawlerProcess:
         if code == 0:
             return None
         message = self._process.stdout.read().decode(errors="replace").strip()
+        if message.startswith(OUT_OF_REACH):
+            return CrashedError(message)
         if code in (UsageError.exit_code, RefusedError.exit_code) and message:
             return (UsageError if code == UsageError.exit_code else RefusedError)(message)
         self._output.seek(0)

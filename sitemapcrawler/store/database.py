@@ -3,7 +3,7 @@
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import wraps
 from itertools import islice
 from pathlib import Path
@@ -33,7 +33,11 @@ from sitemapcrawler.text import without_passwords
 
 BATCH = 2_000
 RECONNECT_SECONDS = 120
+OUT_OF_REACH = "Cannot reach the state"
+NEEDS_FLEET_EXTRA = "needs the fleet extra. In the project's folder: pip install '.[fleet]'"
 _BUSY_SECONDS = 300
+# Either end notices within a minute that the other's machine is gone, and the server frees its locks.
+_KEEPALIVES = {"keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
 
 AnyRow = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]
@@ -73,9 +77,13 @@ def is_server(state: str) -> bool:
 
 class Database:
     def __init__(self, state: str, *, create: bool = True) -> None:
-        self.name = without_passwords(state)
         self.path = None if is_server(state) else Path(state)
         self._engine = _postgresql(state) if self.path is None else _sqlite(state, create)
+        self.name = (
+            state if self.path else without_passwords(str(self._engine.url.set(drivername="postgresql")))
+        )
+        self._lock_holders: dict[str, Connection] = {}
+        self._has_lost_locks = False
         try:
             self._check_format(create)
         except BaseException:
@@ -101,6 +109,8 @@ class Database:
     @contextmanager
     def _transaction(self, begin: str | None) -> Iterator[Connection]:
         try:
+            if self._has_lost_locks:
+                self._take_locks_again()
             with self._engine.begin() as connection:
                 if self.path and begin:
                     connection.exec_driver_sql(begin)
@@ -108,6 +118,7 @@ class Database:
         except (exc.IntegrityError, exc.DataError):
             raise
         except exc.DBAPIError as error:
+            self._has_lost_locks |= error.connection_invalidated
             raise self._in_words(error) from error
 
     def _in_words(self, error: exc.DBAPIError) -> Exception:
@@ -118,8 +129,9 @@ class Database:
         if self.path:
             return RefusedError(f"{message} Check its permissions and the free space, then run this again.")
         # A lost connection has no SQLSTATE; classes 08 and 57 are "connection" and "operator intervention".
-        is_lost = (getattr(error.orig, "sqlstate", None) or "08").startswith(("08", "57"))
-        return DisconnectedError(message) if is_lost else RefusedError(message)
+        if (getattr(error.orig, "sqlstate", None) or "08").startswith(("08", "57")):
+            return DisconnectedError(f"{OUT_OF_REACH} {self.name}: {cause}. Nothing in it was lost.")
+        return RefusedError(message)
 
     def _not_ours(self) -> UsageError:
         return UsageError(f"--state {self.name} is not a sitemapcrawler state. It was left as it is.")
@@ -178,21 +190,38 @@ class Database:
 
     @contextmanager
     def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:
-        take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
         try:
-            connection = self._engine.connect()
-            key = func.hashtextextended(f"sitemapcrawler {name}", zlib.crc32(b"sitemapcrawler"))
-            is_held = connection.scalar(select(take(key))) is not False
-            connection.commit()
+            is_held = self._take_lock(name, wait)
         except exc.DBAPIError as error:
             raise self._in_words(error) from error
         try:
             yield is_held
         finally:
-            with suppress(exc.DBAPIError):
-                connection.execute(select(func.pg_advisory_unlock(key)))
-            connection.invalidate()
-            connection.close()
+            if is_held:
+                _unlock(self._lock_holders.pop(name))
+
+    def _take_lock(self, name: str, wait: bool) -> bool:
+        take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
+        key = func.hashtextextended(f"sitemapcrawler {name}", zlib.crc32(b"sitemapcrawler"))
+        with ExitStack() as unless_held:
+            connection = unless_held.enter_context(self._engine.connect())
+            if connection.scalar(select(take(key))) is False:
+                return False
+            connection.commit()
+            unless_held.pop_all()
+        self._lock_holders[name] = connection
+        return True
+
+    def _take_locks_again(self) -> None:
+        """A restart of the server frees every advisory lock. Work goes on only if it gets its own back."""
+        for name, connection in list(self._lock_holders.items()):
+            _unlock(connection)
+            if not self._take_lock(name, wait=False):
+                raise RefusedError(
+                    f"{OUT_OF_REACH} {self.name} as before: its server restarted, and another process "
+                    "took over this work. Nothing in it was lost."
+                )
+        self._has_lost_locks = False
 
     def clock(self, connection: Connection) -> float:
         """The real time, by one clock for all the machines that share the state."""
@@ -218,6 +247,12 @@ class Database:
             insert, key = self.insert(table), table.primary_key.columns
             values = {name: insert.excluded[name] for name in rows[0] if name not in key}
             connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=values), rows)
+
+
+def _unlock(connection: Connection) -> None:
+    """The connection may be lost or closed already, and its lock with it."""
+    with suppress(exc.SQLAlchemyError), connection:
+        connection.execute(select(func.pg_advisory_unlock_all()))
 
 
 def _sqlite(state: str, create: bool) -> Engine:
@@ -250,8 +285,21 @@ def _sqlite(state: str, create: bool) -> Engine:
 def _postgresql(state: str) -> Engine:
     try:
         url = make_url(state).set(drivername="postgresql+psycopg")
-        return create_engine(url, connect_args={"connect_timeout": 10, "application_name": "sitemapcrawler"})
+        if "@" in f"{url.host}{url.database}":
+            raise ValueError("a piece of the password would be shown as the host")
+        defaults = {"connect_timeout": 10, "application_name": "sitemapcrawler", **_KEEPALIVES}
+        engine = create_engine(url, connect_args={k: v for k, v in defaults.items() if k not in url.query})
     except ImportError:
-        raise UsageError("A postgresql:// state needs the fleet extra: pip install '.[fleet]'") from None
+        raise UsageError(f"A postgresql:// state {NEEDS_FLEET_EXTRA}") from None
     except (exc.ArgumentError, ValueError):
-        raise UsageError("--state should look like postgresql://user:password@host:5432/database") from None
+        raise UsageError(
+            "--state should look like postgresql://USER:PASSWORD@host:5432/database, "
+            "with %40 for an @ in the password."
+        ) from None
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, record: Any) -> None:
+        connection.execute("".join(f"SET tcp_{name} = {value};" for name, value in _KEEPALIVES.items()))
+        connection.commit()
+
+    return engine

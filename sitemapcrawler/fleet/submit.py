@@ -1,0 +1,56 @@
+"""Handing a job to the workers, and waiting for what they make of it."""
+
+import time
+from dataclasses import replace
+
+from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.extract.extractor import check_selector
+from sitemapcrawler.fleet import chains
+from sitemapcrawler.fleet.broker import Broker
+from sitemapcrawler.fleet.task import Task
+from sitemapcrawler.options import Options
+from sitemapcrawler.runs.begin import exclusive_run
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.supervise import Watcher
+from sitemapcrawler.store.database import Database, is_server
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.summary import Summary
+
+_POLL_SECONDS = 0.5
+
+
+def submit(job: Job, broker: str) -> Run:
+    """Begin the job's run, or take up the one that was interrupted, and queue it."""
+    task = Task.of(job)
+    shared_state(job.options)
+    if job.options.content_selector:
+        check_selector(job.options.content_selector)
+    with Broker(broker) as queue, exclusive_run(job, task.to_json()) as run:
+        for chain in chains.revive(run, delivered_until=time.time()):
+            queue.send(run, chain.ticket)
+        return run
+
+
+def wait_for(job: Job, run: Run, watch: Watcher) -> Summary:
+    with Database(job.state) as database:
+        run = replace(run, site=replace(run.site, database=database))
+        while run.is_open():
+            watch(run.progress())
+            time.sleep(_POLL_SECONDS)
+        if (summary := run.summary()) is None:
+            raise RefusedError(f"Another crawl of {run.site.root} took this one's place.")
+        return summary
+
+
+def shared_state(options: Options) -> str:
+    if options.state is None or not is_server(options.state):
+        raise UsageError(
+            "Workers share their state in PostgreSQL. Add --state postgresql://user@host/database"
+        )
+    return options.state
+
+
+def named_broker(options: Options) -> str:
+    if options.broker is None:
+        raise UsageError("Name the broker, with --broker redis://host:6379/0 or SITEMAPCRAWLER_BROKER.")
+    return options.broker

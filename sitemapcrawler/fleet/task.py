@@ -1,0 +1,75 @@
+"""What the store holds of a run that belongs to the fleet: its job, and its chains of slices."""
+
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+from uuid import uuid4
+
+from pydantic import TypeAdapter, ValidationError
+
+from sitemapcrawler.errors import UsageError
+from sitemapcrawler.options import ABOUT, Options, key_of
+from sitemapcrawler.runs.job import Job
+
+# Whoever submits has used these, or a crawl has no use for them.
+_LEFT_BEHIND = {"state", "broker", "start", "verbose", "fail_on", "skip", "baseline"}
+
+WORKERS_OWN = [
+    name
+    for name, about in ABOUT.items()
+    if (about.secret or about.metavar == "FILE") and name not in _LEFT_BEHIND
+]
+"""The options that hold a secret, run a program or name a file. Only a worker's config may set them."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """One slice after another. Only the message that bears its ticket may run the next, and only once."""
+
+    ticket: str = field(default_factory=lambda: uuid4().hex)
+    is_running: bool = False
+    since: float = 0
+    """When its message was sent or, while it runs, when its worker last gave a sign of life."""
+    crashes: int = 0
+    done_at_crash: int = 0
+
+
+@dataclass(frozen=True)
+class Task:
+    start: str
+    options: dict[str, Any]
+    chains: tuple[Chain, ...]
+
+    @classmethod
+    def of(cls, job: Job) -> "Task":
+        if job.folder:
+            raise UsageError(f"{job.folder} is a folder, and workers take only addresses. Use crawl for it.")
+        refuse_workers_own(job.options)
+        options = job.options.but(out=job.options.out.absolute())
+        values = options.model_dump(mode="json", exclude_defaults=True, exclude=_LEFT_BEHIND)
+        return cls(job.start, values, tuple(Chain() for _ in range(options.workers)))
+
+    def to_json(self) -> str:
+        return _adapter().dump_json(self).decode()
+
+    @classmethod
+    def from_json(cls, text: str) -> "Task":
+        try:
+            return _adapter().validate_json(text)
+        except ValidationError:
+            raise UsageError(
+                "The task is in a form that this version of sitemapcrawler cannot read."
+            ) from None
+
+
+def refuse_workers_own(options: Options) -> None:
+    if given := [f"--{key_of(name)}" for name in WORKERS_OWN if getattr(options, name)]:
+        raise UsageError(
+            f"A task cannot carry {', '.join(given)}: it holds no credentials, commands or files. "
+            "Give such options in the workers' config file, in the site's [[site]] table."
+        )
+
+
+@cache
+def _adapter() -> TypeAdapter[Task]:
+    return TypeAdapter(Task)
