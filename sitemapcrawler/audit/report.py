@@ -7,6 +7,7 @@ from difflib import get_close_matches
 
 from sitemapcrawler.audit.codes import CODES, Code, Severity
 from sitemapcrawler.audit.finding import Finding
+from sitemapcrawler.audit.overview import Overview
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.text import counted
 
@@ -24,6 +25,9 @@ class Report:
     known: int = 0
     """How many findings the baseline took out."""
     skipped: int = 0
+    notes: tuple[str, ...] = ()
+    """What was not checked, and why."""
+    overview: Overview | None = None
 
     def fails(self, severity: Severity) -> bool:
         if self.fail_on == "never":

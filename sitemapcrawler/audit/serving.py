@@ -7,7 +7,7 @@ from sitemapcrawler.sitemap.records import Kind
 from sitemapcrawler.sitemap.values import is_older
 from sitemapcrawler.sources import SitemapFile
 
-_HTML_TYPES = ("text/html", "application/xhtml+xml")
+HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 
 def about_file(code: str, file: SitemapFile, message: str, field: str = "loc") -> Finding:
@@ -20,7 +20,7 @@ def about_file(code: str, file: SitemapFile, message: str, field: str = "loc") -
 def check_serving(file: SitemapFile, newest_lastmod: str | None) -> Iterator[Finding]:
     if file.redirected_to:
         yield about_file("sitemap-redirected", file, f"The sitemap redirects to {file.redirected_to}")
-    if file.kind and file.media_type in _HTML_TYPES:
+    if file.kind and file.media_type in HTML_TYPES:
         message = f"The sitemap is served as {file.media_type}."
         yield Finding("sitemap-content-type", file.name, None, file.name, message)
     if not file.listing:

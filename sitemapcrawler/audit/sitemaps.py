@@ -9,13 +9,15 @@ from sitemapcrawler.audit.hreflang import HreflangChecks, ListedAlternate
 from sitemapcrawler.audit.locations import check_location
 from sitemapcrawler.audit.media import MediaChecks
 from sitemapcrawler.audit.scope import Submissions, directories
-from sitemapcrawler.audit.serving import about_file, check_serving
+from sitemapcrawler.audit.serving import HTML_TYPES, about_file, check_serving
 from sitemapcrawler.audit.values import ValueChecks
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.records import Event, Fault, Kind, Record
 from sitemapcrawler.sources import Getter, SitemapFile, Walk
 
 MAX_FINDINGS_PER_FILE = 250_000
+
+_DAMAGE = {"file-empty", "gzip-corrupt", "xml-malformed", "file-too-large"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +62,21 @@ class SitemapChecks:
         self._pages: set[str] = set()
         self._first_places: dict[str, tuple[str, int]] = {}
 
-    def check(self, source: SitemapFile) -> None:
-        """Check a sitemap, made by ``sources.sitemap_file``, and the parts that it lists."""
+    def check(self, source: SitemapFile, *, is_guess: bool = False) -> bool:
+        """Check a sitemap, made by ``sources.sitemap_file``, and the parts that it lists.
+
+        False, with nothing reported, if the address is a guess and no sitemap is there.
+        """
+        was_complete = self.is_complete
         for file, events in self._walk.files(source):
+            findings = self._check_file(file, events)
+            if is_guess and file is source and not _is_meant_as_sitemap(file, findings):
+                self.is_complete = was_complete
+                return False
             self.files.append(file)
-            self._findings += self._check_file(file, events)
+            self._findings += findings
         self._first_places.clear()
+        return True
 
     def findings(self) -> list[Finding]:
         return [*self._findings, *self._hreflang.unreturned(self._pages)]
@@ -126,6 +137,11 @@ class SitemapChecks:
             if self._on_entry:
                 dated = lastmod, record.lastmod if lastmod else None, record.line_of("lastmod")
                 self._on_entry(Listed(url, findings.file, line, *dated, alternates))
+
+
+def _is_meant_as_sitemap(file: SitemapFile, findings: list[Finding]) -> bool:
+    is_damaged = file.media_type not in HTML_TYPES and any(finding.code in _DAMAGE for finding in findings)
+    return file.kind is not None or is_damaged
 
 
 def _identity(record: Record, url: str) -> str:

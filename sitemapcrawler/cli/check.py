@@ -2,6 +2,7 @@
 
 import click
 
+from sitemapcrawler.audit.overview import Overview, Subject
 from sitemapcrawler.audit.report import Report
 from sitemapcrawler.audit.sitemaps import SitemapChecks
 from sitemapcrawler.cli.findings import Reporting, reports_findings
@@ -32,7 +33,10 @@ def command(
       sitemapcrawler check sitemap.xml --baseline known.json --format sarif --output sitemap.sarif
     """
     file, fetcher = opened(source, location, options)
-    checks = SitemapChecks(fetcher, options.now or current_time(), follow=not no_follow)
+    now = options.now or current_time()
+    overview = Overview(Subject.SITEMAP, now)
+    on_entry = overview.add_entry if reporting.format == "html" else None
+    checks = SitemapChecks(fetcher, now, follow=not no_follow, on_entry=on_entry)
     checks.check(file)
-    report = Report(file.name, tuple(checks.findings()), len(checks.files), checks.entries)
+    report = Report(file.name, tuple(checks.findings()), len(checks.files), checks.entries, overview=overview)
     return reporting.conclude(report, inputs=(each.name for each in checks.files if not each.is_remote))

@@ -12,6 +12,7 @@ import click
 from sitemapcrawler.audit import reports
 from sitemapcrawler.audit.baseline import Baseline, baseline_of, new_findings, read_baseline, write_baseline
 from sitemapcrawler.audit.report import Report, require_known_codes
+from sitemapcrawler.audit.reports.destination import require_writable, write_report
 from sitemapcrawler.cli.flags import Callback
 from sitemapcrawler.cli.terminal import say
 from sitemapcrawler.errors import UsageError
@@ -55,11 +56,7 @@ class Reporting:
         if not self.output:
             click.echo(text if self.format == "text" else text.encode(errors="replace"), nl=False)
             return
-        try:
-            self.output.parent.mkdir(parents=True, exist_ok=True)
-            self.output.write_bytes(click.unstyle(text).encode(errors="replace"))
-        except OSError as error:
-            raise UsageError(f"Cannot write --output {self.output}: {error.strerror}.") from None
+        write_report("--output", self.output, click.unstyle(text))
         say(f"{report.verdict} The report is in {self.output}.")
 
 
@@ -93,9 +90,9 @@ def reports_findings(callback: Callback) -> Callback:
         if update_baseline and not path:
             raise UsageError("--update-baseline needs --baseline FILE, the file to write.")
         baseline = read_baseline(path) if path and (path.exists() or not update_baseline) else Counter()
-        reporting = Reporting(
-            options, format, None if output == Path("-") else output, update_baseline, baseline
-        )
+        if output := None if output == Path("-") else output:
+            require_writable("--output", output)
+        reporting = Reporting(options, format, output, update_baseline, baseline)
         return callback(options=options, reporting=reporting, **arguments)
 
     return with_reporting

@@ -11,6 +11,7 @@ FORMATS = {
     "csv": "csv_report",
     "junit": "junit",
     "sarif": "sarif",
+    "html": "html",
 }
 
 

@@ -19,5 +19,6 @@ def render(report: Report) -> Iterator[str]:
         "files": report.files,
         "entries": report.entries,
         "codes": {code.name: len(findings) for code, findings in report.groups},
+        "notes": report.notes,
     }
     yield f'\n], "summary": {json.dumps(summary)}}}\n'

@@ -24,6 +24,8 @@ def render(report: Report) -> Iterator[str]:
         if len(findings) > MAX_EXAMPLES:
             yield f"  and {len(findings) - MAX_EXAMPLES:,} more; --format csv lists them all\n"
         yield f"  Fix: {code.fix}\n\n"
+    for note in report.notes:
+        yield f"Note: {_shown(note)}\n"
     yield style(report.verdict, bold=True) + "\n"
 
 

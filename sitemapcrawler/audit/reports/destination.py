@@ -1,0 +1,29 @@
+"""The file that a report goes to."""
+
+import os
+from pathlib import Path
+
+from sitemapcrawler.errors import UsageError
+
+
+def require_writable(flag: str, path: Path) -> None:
+    """Find out before the work, and without making anything."""
+    try:
+        nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
+        if nearest.is_dir() == (nearest == path):
+            cause = f"{nearest} is a {'folder' if nearest == path else 'file'}"
+        elif not os.access(nearest, os.W_OK):
+            cause = f"{nearest} is not writable"
+        else:
+            return
+    except OSError as error:
+        cause = str(error.strerror)
+    raise UsageError(f"Cannot write {flag} {path}: {cause}. Name another file.")
+
+
+def write_report(flag: str, path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode(errors="replace"))
+    except OSError as error:
+        raise UsageError(f"Cannot write {flag} {path}: {error.strerror}.") from None

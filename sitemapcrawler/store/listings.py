@@ -1,0 +1,169 @@
+"""What the sitemaps list, in this audit and in the last, and which pages link to a URL."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, exists, false, func, select, true
+
+from sitemapcrawler.policy.outcomes import MAX_REDIRECTS
+from sitemapcrawler.store.database import Query, batches, patient
+from sitemapcrawler.store.encoding import unpack
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.schema import listings, observations, pages, urls
+
+MAX_LINKERS_NAMED = 3
+
+_this_audit = listings.alias("this_audit")
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    url: str
+    """The address at which the crawl knows the entry's page."""
+    loc: str
+    file: int
+    """The file's number within the audit."""
+    line: int
+    lastmod: str | None
+    lastmod_line: int
+    alternates: tuple[tuple[str, str, int], ...]
+    """The code, page address and line of each."""
+
+
+@dataclass(frozen=True, slots=True)
+class Kept:
+    """What the last audit that met an entry knew of it."""
+
+    lastmod: str | None
+    visited_at: datetime | None
+    content_key: int | None
+
+
+class Listings:
+    def __init__(self, run: Run) -> None:
+        self._run, self._site = run, run.site
+        self._current, self._kept = self._rows(listings, false()), self._rows(listings, true())
+        self._is_listed_now = exists().where(
+            self._rows(_this_audit, false()), _this_audit.c.url == listings.c.url
+        )
+
+    def _rows(self, table: Any, is_kept: ColumnElement[bool]) -> ColumnElement[bool]:
+        return and_(self._site.owns(table), table.c.is_kept == is_kept)
+
+    @patient
+    def clear(self) -> None:
+        """Forget the entries that an interrupted audit left."""
+        with self._site.write() as connection:
+            connection.execute(listings.delete().where(self._current))
+
+    @patient
+    def add(self, batch: list[Listing]) -> None:
+        """Of two entries for one page, the first stays."""
+        site = self._site
+        rows = [
+            {
+                "site_id": site.id,
+                "is_kept": False,
+                "url": each.url,
+                "loc": None if each.loc == each.url else each.loc,
+                "file": each.file,
+                "line": each.line,
+                "lastmod": each.lastmod,
+                "lastmod_line": each.lastmod_line,
+                "alternates": json.dumps(each.alternates) if each.alternates else None,
+            }
+            for each in batch
+        ]
+        with site.write() as connection:
+            connection.execute(site.database.insert(listings).on_conflict_do_nothing(), rows)
+
+    def between(self, first: str, last: str) -> dict[str, Listing]:
+        found = {}
+        query = self._span(first, last, *Listing.__slots__[1:]).where(self._current)
+        for url, loc, file, line, lastmod, lastmod_line, alternates in self._site.rows(query):
+            links = tuple(map(tuple, json.loads(alternates))) if alternates else ()
+            found[url] = Listing(url, loc or url, file, line, lastmod, lastmod_line, links)
+        return found
+
+    def kept_between(self, first: str, last: str) -> dict[str, Kept]:
+        query = self._span(first, last, *Kept.__slots__).where(self._kept)
+        return {url: Kept(*values) for url, *values in self._site.rows(query)}
+
+    def _span(self, first: str, last: str, *names: str) -> Query:
+        columns = (listings.c[name] for name in names)
+        return select(listings.c.url, *columns).where(listings.c.url.between(first, last))
+
+    def loss(self) -> tuple[int, int, str | None]:
+        """How many of the last audit's URLs are no longer listed, how many it had, and one of the lost."""
+        lost = select(func.count(), func.min(listings.c.url)).where(self._kept, ~self._is_listed_now)
+        ((count, example),) = self._site.rows(lost)
+        return count, self._site.rows(select(func.count()).where(self._kept))[0][0], example
+
+    @patient
+    def keep(self, is_complete: bool) -> None:
+        """Hand the entries to the next audit. Those that an unread file may still hold stay as they were."""
+        site = self._site
+        page = and_(site.owns(pages), pages.c.run_id == self._run.id, pages.c.url_id == urls.c.id)
+        tables = listings.join(urls, and_(site.owns(urls), urls.c.url == listings.c.url)).join(pages, page)
+        values = listings.c.site_id, true(), listings.c.url, listings.c.lastmod
+        rows = select(*values, pages.c.visited_at, pages.c.content_key).select_from(tables)
+        names = ["site_id", "is_kept", "url", *Kept.__slots__]
+        with site.write() as connection:
+            connection.execute(
+                listings.delete().where(self._kept, true() if is_complete else self._is_listed_now)
+            )
+            connection.execute(listings.insert().from_select(names, rows.where(self._current)))
+            connection.execute(listings.delete().where(self._current))
+
+
+@dataclass
+class Linkers:
+    count: int = 0
+    named: list[str] = field(default_factory=list)
+    is_direct: bool = False
+    """Whether any of them links to the URL itself, and not to a redirect."""
+
+
+def linkers(run: Run, targets: Iterable[str], ignored: Iterable[str] = ()) -> Mapping[str, Linkers]:
+    """The pages of a judged run that link to each target, directly or through redirects."""
+    site, seen = run.site, observations.c
+    known = select(urls.c.id, urls.c.url).where(site.owns(urls))
+    wanted = {
+        id: url for batch in batches(targets) for id, url in site.rows(known.where(urls.c.url.in_(batch)))
+    }
+    found: dict[str, Linkers] = defaultdict(Linkers)
+    if not wanted:
+        return found
+    tables = urls.join(
+        pages, and_(site.owns(pages), pages.c.run_id == run.id, pages.c.url_id == urls.c.id)
+    ).join(
+        observations,
+        and_(site.owns(observations), seen.url_id == urls.c.id, seen.run_id == pages.c.observed_in),
+    )
+    observed = select(urls.c.url).select_from(tables).where(site.owns(urls), urls.c.url.not_in(list(ignored)))
+    moves = site.rows(
+        observed.with_only_columns(urls.c.id, seen.redirect_id).where(seen.redirect_id.is_not(None))
+    )
+    ends = wanted | dict(_leading_to(wanted, dict(moves)))
+    for batch in site.stream(observed.add_columns(seen.links, seen.nofollow_links), urls.c.url, 500):
+        for page, links, nofollow_links in batch:
+            hits = ends.keys() & unpack(links + (nofollow_links or b""))
+            for id in hits & wanted.keys():
+                found[wanted[id]].is_direct = True
+            for each in (found[target] for target in {ends[id] for id in hits}):
+                each.count += 1
+                if each.count <= MAX_LINKERS_NAMED:
+                    each.named.append(page)
+    return found
+
+
+def _leading_to(wanted: Mapping[int, str], redirects: Mapping[int, int]) -> Iterator[tuple[int, str]]:
+    for start, end in redirects.items():
+        for _ in range(MAX_REDIRECTS):
+            end = redirects.get(end, end)
+        if end in wanted:
+            yield start, wanted[end]
