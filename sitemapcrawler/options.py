@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sitemapcrawler import urls
+from sitemapcrawler import __version__, urls
 from sitemapcrawler.option_values import (
     AnyCase,
     CommaSeparated,
@@ -220,7 +219,7 @@ class Options(_Table):
 
     @property
     def agent(self) -> str:
-        return self.user_agent or f"sitemapcrawler/{version('sitemapcrawler')}"
+        return self.user_agent or f"sitemapcrawler/{__version__}"
 
     @cached_property
     def private_headers(self) -> dict[str, str]:
