@@ -1,0 +1,53 @@
+"""``sitemapcrawler audit``."""
+
+import click
+
+from sitemapcrawler.cli.findings import Reporting, reports_findings
+from sitemapcrawler.cli.flags import Command, takes
+from sitemapcrawler.cli.terminal import say
+from sitemapcrawler.options import Group, Options
+
+_SHARED = (Group.FINDINGS, Group.SCOPE, Group.REQUESTS, Group.PACE, Group.GENERAL, "content_selector")
+# A config file may set these for crawl. An audit visits every page, remembers what it saw, and tells nobody.
+_CRAWL_ONLY = {"due": False, "dry_run": False, "webhook": None, "with_": (), "lastmod": "auto"}
+
+
+@click.command("audit", cls=Command)
+@click.argument("site")
+@click.option(
+    "--sitemap",
+    "sitemaps",
+    metavar="FILE|URL",
+    multiple=True,
+    help="A sitemap to audit in place of those that the site names. Repeatable.",
+)
+@takes(*_SHARED)
+@reports_findings
+def command(site: str, sitemaps: tuple[str, ...], options: Options, reporting: Reporting) -> int:
+    """Find the sitemaps of SITE, a URL or a build folder, crawl it, and report where the two disagree.
+
+    Nothing is published, and the site's next crawl is not affected. The exit code is 1 if a finding is at
+    or above --fail-on.
+
+    \b
+    Examples:
+      sitemapcrawler audit https://example.com/
+      sitemapcrawler audit https://example.com/ --format html --output report.html
+      sitemapcrawler audit https://staging.example.com/ --public-url https://example.com/ --fail-on warning
+      sitemapcrawler audit ./dist --public-url https://example.com/ --baseline known.json
+    """
+    from sitemapcrawler.audit.site import audit
+    from sitemapcrawler.cli.progress import shown_progress
+    from sitemapcrawler.runs.job import Job
+    from sitemapcrawler.sources import sitemap_file
+    from sitemapcrawler.store.sites import Purpose
+
+    job = Job.of(site, options.but(**_CRAWL_ONLY), Purpose.AUDIT)
+    given = [sitemap_file(source) for source in sitemaps]
+    try:
+        with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
+            report, inputs = audit(job, given, watch)
+    except KeyboardInterrupt:
+        say("Interrupted. The same command goes on where this one was.")
+        raise
+    return reporting.conclude(report, inputs=(*inputs, job.state))
