@@ -18,6 +18,7 @@ from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sitemap.writer import mark
 from sitemapcrawler.store.recorder import Record
 from sitemapcrawler.store.runs import Location
+from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.visit import Earlier, Result, Visit, Visited
 
 _OUR_MARK = mark("").partition("(")[0].encode()
@@ -31,6 +32,7 @@ class Visitor:
         self._rules = Rules(self.scope, self.robots, job.options, now)
         self._extractor = Extractor(self.scope, job.options)
         self._has_twins = job.folder is None
+        self._excuses_failures = job.purpose is Purpose.CRAWL
 
     def without_request(self, visit: Visit, known_traps: Sequence[traps.Pattern]) -> Visited | None:
         """The visit's result, if it needs no request."""
@@ -90,7 +92,8 @@ class Visitor:
         return Visited(visit, Result.EXCUSED if self._is_excused(visit, failure) else Result.FETCHED, failure)
 
     def _is_excused(self, visit: Visit, answer: Facts) -> bool:
-        return visit.earlier is not None and revisits.is_excused(answer, visit.earlier, self._now)
+        earlier = visit.earlier if self._excuses_failures else None
+        return earlier is not None and revisits.is_excused(answer, earlier, self._now)
 
     def record(self, visited: Visited) -> Record:
         visit, facts = visited.visit, visited.current_facts
