@@ -15,6 +15,7 @@ endif
 
 test: .venv/installed-dev
 	tests/install-programs
+	$(BIN)/python -m compileall -q sitemapcrawler
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 lint: .venv/installed-dev
