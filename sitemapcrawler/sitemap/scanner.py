@@ -10,7 +10,7 @@ from html.entities import html5
 from typing import NamedTuple
 from xml.parsers import expat
 
-from sitemapcrawler.sitemap.faults import MAX_TAGS, MAX_VALUE_LENGTH, Faults, LimitError
+from sitemapcrawler.sitemap.faults import MAX_PIECES_PER_VALUE, MAX_TAGS, MAX_VALUE_LENGTH, Faults, LimitError
 from sitemapcrawler.sitemap.records import quoted
 
 _TAG = re.compile(r"""<(\s*+/?\s*+)([^\W\d][\w:.-]*+)((?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+)>""")
@@ -57,11 +57,13 @@ class Scanner:
 
     def next_tag(self) -> Tag | None:
         """None at the end of the file."""
-        before = ""
+        before, last_step = "", self._steps + MAX_PIECES_PER_VALUE
         while (start := self._next_opening()) >= 0:
             self._steps += 1
             if self._steps > MAX_TAGS:
                 raise LimitError(self.line, f"the file has over {MAX_TAGS:,} tags")
+            if self._steps > last_step:
+                raise LimitError(self.line, f"one value is in over {MAX_PIECES_PER_VALUE:,} pieces")
             if start > self._at:
                 before += self._unescaped(self._text[self._at : start])
                 self._move_to(start)

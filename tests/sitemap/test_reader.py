@@ -133,6 +133,7 @@ def test_markup_across_two_blocks_is_read_whole(padding):
         (ROOT, b"<", "faults"),
         (ROOT + b"<url>", b"<x:a/>", "one entry"),
         (ROOT + b"<url><loc>", b"a", "one value"),
+        (ROOT + b"<url><loc>", b"<![CDATA[]]>", "pieces"),
         (ROOT + b"<!--", b"a", "one value"),
         (A.encode(), b"a", "one line"),
     ],
