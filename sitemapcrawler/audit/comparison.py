@@ -155,9 +155,7 @@ class Comparison:
                 self._findings.append(replace(self._at(entry, "hreflang-page-mismatch", message), line=line))
 
     def _bad_alternates(self, entries: list[Listing]) -> Iterator[Finding]:
-        targets = self._pages.find(
-            {href for entry in entries for _, href, _ in entry.alternates if href in self._scope}
-        )
+        targets = self._pages.find({href for entry in entries for _, href, _ in entry.alternates})
         faults = {url: self._verdicts.fault(dossier) for url, dossier in targets.items()}
         for entry in entries:
             for code, href, line in entry.alternates:

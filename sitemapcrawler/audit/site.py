@@ -106,9 +106,7 @@ class _Audit:
     def _store(self) -> None:
         if batch := self._batch:
             self._listings.add(batch)
-            alternates = (
-                href for each in batch for _, href, _ in each.alternates if href in self._host.scope
-            )
+            alternates = (href for each in batch for _, href, _ in each.alternates)
             is_limited = self._options.max_depth is not None or self._options.max_pages is not None
             addresses = [*(each.url for each in batch), *alternates]
             self._run.seed(addresses, UNLINKED_DEPTH if is_limited else 1, are_start_links=False)

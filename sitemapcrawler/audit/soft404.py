@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from sitemapcrawler.page import Facts
 
 # Two, to tell a page that quotes its address from one that is always the same. Fixed, so that the state
-# does not grow with each audit, and the site's owner can know them in the log.
-_MADE_UP = ("sitemapcrawler-probe-qzvxkw", "sitemapcrawler-probe-jwqzfy")
+# does not grow with each audit. Short, so that the quoted address is not the page's longest text.
+_MADE_UP = ("qzvxkw", "jwqzfy")
 
 
 def probe_urls(root: str) -> list[str]:

@@ -57,7 +57,7 @@ class Verdicts:
 
     def of(self, dossier: Dossier) -> Verdict:
         page = dossier.page
-        if dossier.facts and page.outcome in _HIDDEN:
+        if dossier.facts and (page.outcome in _HIDDEN or page.target in self.probes):
             return self._rules.by_answer(page.url, dossier.facts)
         return Verdict(page.outcome, page.reason, page.target)
 

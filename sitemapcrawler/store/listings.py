@@ -95,7 +95,7 @@ class Listings:
 
     def _span(self, first: str, last: str, *names: str) -> Query:
         columns = (listings.c[name] for name in names)
-        return select(listings.c.url, *columns).where(listings.c.url.between(first, last))
+        return select(listings.c.url, *columns).where(listings.c.url >= first, listings.c.url <= last)
 
     def loss(self) -> tuple[int, int, str | None]:
         """How many of the last audit's URLs are no longer listed, how many it had, and one of the lost."""
