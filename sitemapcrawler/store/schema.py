@@ -48,6 +48,16 @@ class Seconds(TypeDecorator[timedelta]):
         return None if value is None else timedelta(seconds=value)
 
 
+class _WithoutNul(TypeDecorator[str]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+# Words from a site may hold a NUL, which PostgreSQL refuses.
+_SiteText = Text().with_variant(_WithoutNul(), "postgresql")
 # Byte order on both databases, so that they give the same files.
 _Address = Text().with_variant(Text(collation="C"), "postgresql")
 
@@ -162,12 +172,12 @@ pages = _site_table(
     Column("run_id", Integer),
     Column("url_id", Integer),
     Column("outcome", Text),
-    Column("reason", Text),
+    Column("reason", _SiteText),
     Column("status", SmallInteger),
     Column("depth", Integer),
     Column("parent_id", Integer),
-    Column("target", Text),
-    Column("title", Text),
+    Column("target", _SiteText),
+    Column("title", _SiteText),
     Column("lastmod", Moment),
     Column("lastmod_source", Text),
     Column("priority", Double),
@@ -200,10 +210,10 @@ listings = _site_table(
     ["is_kept", "url"],
     Column("is_kept", Boolean),
     Column("url", _Address),
-    Column("loc", Text),
+    Column("loc", _SiteText),
     Column("file", Integer),
     Column("line", Integer),
-    Column("lastmod", Text),
+    Column("lastmod", _SiteText),
     Column("lastmod_line", Integer),
     # JSON.
     Column("alternates", Text),
