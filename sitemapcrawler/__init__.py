@@ -6,9 +6,6 @@ These names are the whole public API. Each is imported when first used, so that 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-# Here, since an egg on Scrapyd has no metadata that importlib can find.
-__version__ = "1.0.0"
-
 __all__ = [
     "Alternate",
     "ChangeFreq",

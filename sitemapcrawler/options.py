@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from sitemapcrawler import __version__, urls
+from sitemapcrawler import urls
 from sitemapcrawler.option_values import (
     AnyCase,
     CommaSeparated,
@@ -26,6 +26,7 @@ from sitemapcrawler.option_values import (
 )
 from sitemapcrawler.sitemap.entry import ChangeFreq
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
+from sitemapcrawler.version import VERSION
 
 Signal = Literal["robots", "noindex", "nofollow", "page-nofollow", "canonical"]
 Extra = Literal["images", "videos", "news", "hreflang", "html", "text"]
@@ -219,7 +220,7 @@ class Options(_Table):
 
     @property
     def agent(self) -> str:
-        return self.user_agent or f"sitemapcrawler/{__version__}"
+        return self.user_agent or f"sitemapcrawler/{VERSION}"
 
     @cached_property
     def private_headers(self) -> dict[str, str]:
