@@ -78,6 +78,8 @@ class Broker:
             work(site_id, run_id, ticket)
 
         self._app.task(name=SLICE_TASK, shared=False)(slice_task)
+        # The pool's threads look the task up in the default app.
+        self._app.set_default()
         # Not Celery's Worker, which prints a banner and takes over the signals and the log.
         controller = self._app.WorkController(
             pool_cls="threads",

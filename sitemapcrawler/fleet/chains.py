@@ -20,10 +20,10 @@ DELIVERY_SECONDS = 5
 
 @dataclass(frozen=True)
 class Turn:
-    """A chain before and after a step, and the task that it is part of."""
+    """A chain after a step, and the task that it is part of."""
 
-    before: Chain
-    after: Chain
+    chain: Chain
+    sent_at: float
     task: Task
 
 
@@ -48,7 +48,7 @@ def keep_slice(run: Run, ticket: str) -> bool:
 def end_slice(run: Run, ticket: str, has_crashed: bool) -> Chain | None:
     """The chain with its next ticket, which the caller sends."""
     turn = _turn(run, ticket, lambda chain, now, done: _next(chain, now, done, has_crashed))
-    return turn.after if turn else None
+    return turn.chain if turn else None
 
 
 def is_adrift(chain: Chain, now: float, delivered_until: float) -> bool:
@@ -67,7 +67,7 @@ def revive(run: Run, delivered_until: float) -> list[Chain]:
         # A waiting chain keeps its ticket, so a message that is only late keeps its place in the queue.
         return _next(chain, now, done, has_crashed=True) if chain.is_running else replace(chain, since=now)
 
-    return [turn.after for turn in _turns(run, step)]
+    return [turn.chain for turn in _turns(run, step)]
 
 
 def _next(chain: Chain, now: float, done: int, has_crashed: bool) -> Chain:
@@ -92,4 +92,4 @@ def _turns(run: Run, step: _Step) -> list[Turn]:
         if changed:
             task = replace(task, chains=tuple(changed.get(chain, chain) for chain in task.chains))
             run.set(connection, task=task.to_json())
-        return [Turn(before, after, task) for before, after in changed.items()]
+        return [Turn(after, before.since, task) for before, after in changed.items()]

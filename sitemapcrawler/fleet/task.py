@@ -66,7 +66,7 @@ def refuse_workers_own(options: Options) -> None:
     if given := [f"--{key_of(name)}" for name in WORKERS_OWN if getattr(options, name)]:
         raise UsageError(
             f"A task cannot carry {', '.join(given)}: it holds no credentials, commands or files. "
-            "Give such options in the workers' config file, in the site's [[site]] table."
+            "Workers take those from their own config file (docs/fleet.md), and write no --report."
         )
 
 

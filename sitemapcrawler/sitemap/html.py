@@ -26,7 +26,6 @@ LINKS_PER_PAGE = 1_000
 MAX_MAIN_SECTIONS = 24
 MAX_TITLE_LENGTH = 200
 
-_BUILT_IN = Path(__file__).with_name("templates") / "sitemap.html"
 _UNSHOWABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _DIGITS = re.compile("[0-9]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -59,14 +58,13 @@ class Group:
 def load_template(path: Path | None) -> "Template":
     """The user's template, tried on a small site, or else ours."""
     # Imported here, since most runs write no HTML.
-    from jinja2 import FileSystemLoader, StrictUndefined
+    from jinja2 import FileSystemLoader, PackageLoader, StrictUndefined
     from jinja2.sandbox import SandboxedEnvironment
 
-    path = path or _BUILT_IN
-    if not path.is_file():
+    if path and not path.is_file():
         raise UsageError(f"--html-template: there is no file {path}.")
     environment = SandboxedEnvironment(
-        loader=FileSystemLoader(path.parent, encoding="utf-8-sig"),
+        loader=FileSystemLoader(path.parent, encoding="utf-8-sig") if path else PackageLoader(__package__),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -74,7 +72,7 @@ def load_template(path: Path | None) -> "Template":
         keep_trailing_newline=True,
     )
     try:
-        template = environment.get_template(path.name)
+        template = environment.get_template(path.name if path else "sitemap.html")
     except Exception as error:
         raise _template_fault(str(path), error) from None
     with HtmlSitemap("https://example.com/") as trial:

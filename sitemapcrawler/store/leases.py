@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from sitemapcrawler.store.database import patient
+from sitemapcrawler.store.database import Database, patient
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.schema import runs, unfinished, visits, workers
+from sitemapcrawler.store.schema import runs, sites, unfinished, visits, workers
+from sitemapcrawler.store.sites import Purpose, Site
 
 LEASE_SECONDS = 30
 
@@ -76,3 +77,17 @@ def live_workers(run: Run) -> int:
     with run.site.database.read() as connection:
         alive = workers.c.expires > run.site.database.clock(connection)
         return len(connection.execute(select(workers.c.id).where(run.site.owns(workers), alive)).all())
+
+
+@patient
+def fleet_runs(database: Database, site_id: int | None = None, run_id: int | None = None) -> list[Run]:
+    """The unfinished runs that any worker may carry on, the oldest first; or just the one with these ids."""
+    columns = *sites.c["id", "root", "purpose"], *runs.c["id", "now", "options_key", "task"]
+    query = (
+        select(*columns).join_from(runs, sites, sites.c.id == runs.c.site_id).where(runs.c.task.is_not(None))
+    )
+    if site_id is not None:
+        query = query.where(runs.c.site_id == site_id, runs.c.id == run_id)
+    with database.read() as connection:
+        rows = connection.execute(query.order_by(runs.c.began)).all()
+    return [Run(Site(database, id, root, Purpose(purpose)), *run) for id, root, purpose, *run in rows]

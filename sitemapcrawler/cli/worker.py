@@ -1,0 +1,76 @@
+import logging
+import os
+import signal
+import sys
+from threading import Event
+
+import click
+
+from sitemapcrawler.cli.flags import Command, sources, takes
+from sitemapcrawler.cli.terminal import say
+from sitemapcrawler.dates import current_time, w3c
+from sitemapcrawler.errors import EXIT_INTERRUPTED
+from sitemapcrawler.options import Group, Options
+
+DEFAULT_SLICE_SECONDS = 60
+MAX_SLOTS = 256
+
+
+@click.command("worker", cls=Command)
+@click.option(
+    "--slots",
+    type=click.IntRange(1, MAX_SLOTS),
+    default=os.cpu_count() or 1,
+    metavar="N",
+    help="The most slices at once, each in a process of its own. Default: one for each core.",
+)
+@click.option(
+    "--slice",
+    "seconds",
+    type=click.IntRange(1, 3600),
+    default=DEFAULT_SLICE_SECONDS,
+    metavar="SECONDS",
+    help=f"How long a site keeps a slot before it queues again. Default: {DEFAULT_SLICE_SECONDS}.",
+)
+@takes(Group.FLEET, "out", "chromium", "html_template", "after_publish", "webhook", "state", "verbose")
+def command(slots: int, seconds: int, options: Options) -> int:
+    """Take crawls from a Celery broker, until stopped. Every task's --out must be inside this one's.
+
+    A site's credentials come from its [[site]] table in the config file.
+
+    \b
+    Example:
+      sitemapcrawler worker --out /srv/sitemaps \\
+          --broker redis://queue:6379/0 --state postgresql://crawler@db/sitemaps
+    """
+    from sitemapcrawler.fleet.remit import Remit
+    from sitemapcrawler.fleet.worker import serve
+
+    remit, stop, signals = Remit.read(*sources()), Event(), list[int]()
+
+    def on_signal(number: int, frame: object) -> None:
+        signals.append(number)
+        if len(signals) > 1:
+            os._exit(EXIT_INTERRUPTED)
+        stop.set()
+        sys.exit(0)
+
+    signal.signal(signal.SIGTERM, on_signal)
+    signal.signal(signal.SIGINT, on_signal)
+    logging.basicConfig(level=logging.INFO if options.verbose else logging.WARNING, handlers=[_Log(options)])
+    logging.getLogger("sitemapcrawler").setLevel(logging.INFO)
+    logging.captureWarnings(True)
+    serve(remit, slots, seconds, stop)
+    return EXIT_INTERRUPTED if signal.SIGINT in signals else 0
+
+
+class _Log(logging.Handler):
+    """Celery's lines pass through here too, so no password and no control character gets out."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self._has_tracebacks = options.verbose
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = self.format(record) if self._has_tracebacks else record.getMessage()
+        say(f"{w3c(current_time())} {text.strip()}")

@@ -1,0 +1,80 @@
+"""What a worker will do for a task, and what it adds from its own config. It trusts no task."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from sitemapcrawler.config import TIMING_KEYS, Config, Source, gather
+from sitemapcrawler.errors import UsageError
+from sitemapcrawler.fleet.task import WORKERS_OWN, Task, refuse_workers_own
+from sitemapcrawler.option_values import web_address
+from sitemapcrawler.options import Options
+from sitemapcrawler.runs.job import Job
+
+_ADDRESS_KEYS = ("url", "site")
+
+
+@dataclass(frozen=True)
+class Remit:
+    options: Options
+    """The worker's own. Their ``out`` is the folder that every task's must be inside."""
+    sites: dict[str, Job]
+    """Its ``[[site]]`` tables, by the root that they are fetched from."""
+
+    @classmethod
+    def read(cls, config: Config, overrides: tuple[Source, ...]) -> Self:
+        options = gather(config.defaults, *overrides)
+        if options.private_headers:
+            raise UsageError(
+                "A worker's auth and header would go to every site that anybody submits. "
+                "Move them into the [[site]] table of the site that they are for."
+            )
+        sites = [_site(table, config, overrides) for table in config.sites]
+        return cls(options, {site.scope.source_root: site for site in sites})
+
+    def job(self, task: Task, root: str) -> Job:
+        """The job for a task that is stored under the site ``root``."""
+        asked = gather(Source(task.options, "{} in the task"))
+        refuse_workers_own(asked)
+        job = Job(_address(task.start, "The task's start URL"), asked)
+        if job.scope.root != root:
+            raise UsageError(f"The task is for {job.scope.root}, but its run is one of {root}")
+        site = self.sites.get(job.scope.source_root)
+        own = site.options if site else self.options
+        values: dict[str, Any] = {name: getattr(own, name) for name in WORKERS_OWN}
+        if site and own.private_headers:
+            # Credentials follow the start URL's redirects, so a task picks neither it nor the certificate.
+            job, values["insecure"] = replace(job, start=site.start), own.insecure
+        values |= {
+            "out": self._inside(asked.out),
+            "state": self.options.state,
+            "verbose": self.options.verbose,
+        }
+        return replace(job, options=asked.but(**values))
+
+    def _inside(self, out: Path) -> Path:
+        folder = self.options.out.resolve()
+        try:
+            if (place := out.resolve()).is_relative_to(folder):
+                return place
+        except (OSError, RuntimeError, ValueError):
+            raise UsageError(f"--out {out} is no path that a worker can follow.") from None
+        raise UsageError(
+            f"--out {out} is not inside the workers' folder, {folder}. "
+            "Submit it with an --out in there, or start the workers with another."
+        )
+
+
+def _site(table: Source, config: Config, overrides: tuple[Source, ...]) -> Job:
+    url = str(next((table.values[key] for key in _ADDRESS_KEYS if key in table.values), ""))
+    _address(url, table.name("url"))
+    own = {key: value for key, value in table.values.items() if key not in (*_ADDRESS_KEYS, *TIMING_KEYS)}
+    options = gather(config.defaults, replace(table, values=own), *overrides)
+    return Job.of(url if "://" in url else f"https://{url}", options)
+
+
+def _address(text: str, name: str) -> str:
+    try:
+        return web_address(text)
+    except ValueError as error:
+        raise UsageError(f"{name} {error}") from None

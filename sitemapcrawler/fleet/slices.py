@@ -1,0 +1,118 @@
+"""One slice of a crawl: a crawler process for a bounded time, and then the chain's next ticket."""
+
+import logging
+from dataclasses import dataclass
+from threading import Event
+from time import monotonic
+
+from sitemapcrawler.errors import SitemapCrawlerError, UsageError
+from sitemapcrawler.fleet import chains
+from sitemapcrawler.fleet.broker import VISIBILITY_SECONDS, Broker
+from sitemapcrawler.fleet.remit import Remit
+from sitemapcrawler.fleet.task import Chain
+from sitemapcrawler.robots import Robots
+from sitemapcrawler.runs.begin import check
+from sitemapcrawler.runs.conclude import told_to_webhook
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.processes import CrashedError, CrawlerProcess
+from sitemapcrawler.runs.supervise import MAX_CRASHES
+from sitemapcrawler.store import history, leases
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.summary import Status, Summary
+from sitemapcrawler.text import counted, without_passwords
+
+MAX_SLICE_SECONDS = VISIBILITY_SECONDS // 2
+"""The rest is for the last answers, and for publishing."""
+KILL_SECONDS = VISIBILITY_SECONDS - 600
+MIN_DELAYS_PER_SLICE = 10
+"""A slice waits out one delay before its first request, so a short one would never send any."""
+
+_RENEW_SECONDS = leases.LEASE_SECONDS / 4
+_POLL_SECONDS = 0.2
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Slices:
+    remit: Remit
+    broker: Broker
+    seconds: float
+    stop: Event
+
+    def work(self, run: Run, turn: chains.Turn) -> None:
+        job, ticket = Job(run.site.root, self.remit.options), turn.chain.ticket
+        try:
+            job = self.remit.job(turn.task, run.site.root)
+            check(job)
+        except SitemapCrawlerError as error:
+            return give_up(job, run, Status.REFUSED, f"A worker refused the task. {error}")
+        if turn.chain.crashes > MAX_CRASHES:
+            return give_up(job, run, Status.FAILED, _gave_up(turn.chain, "Its worker died."))
+        fault = self._crawl(job, run, ticket)
+        if isinstance(fault, UsageError):
+            return give_up(job, run, Status.REFUSED, str(fault))
+        if fault:
+            log.warning("%s run %d: %s", run.site.root, run.id, fault)
+        if (chain := chains.end_slice(run, ticket, has_crashed=fault is not None)) is None:
+            return _tell_end(run)
+        if chain.crashes > MAX_CRASHES:
+            return give_up(job, run, Status.FAILED, _gave_up(chain, str(fault)))
+        return self.broker.send(run, chain.ticket)
+
+    def _crawl(self, job: Job, run: Run, ticket: str) -> SitemapCrawlerError | None:
+        log.info("%s run %d: a slice begins, with %s done.", run.site.root, run.id, _pages(run))
+        process = CrawlerProcess(job.options.verbose)
+        try:
+            process.assign(job, run.id, min(self._length(job, run), MAX_SLICE_SECONDS))
+            fault = self._attend(process, run, ticket)
+        finally:
+            process.stop()
+        leases.dismiss(run, process.worker)
+        return fault
+
+    def _attend(self, process: CrawlerProcess, run: Run, ticket: str) -> SitemapCrawlerError | None:
+        began = renewed = monotonic()
+        while not process.has_ended(wait=_POLL_SECONDS) and not self.stop.is_set():
+            if monotonic() - began > KILL_SECONDS:
+                return CrashedError(f"A crawler process was stopped after {KILL_SECONDS:,} seconds.")
+            if monotonic() - renewed > _RENEW_SECONDS:
+                if not chains.keep_slice(run, ticket):
+                    return None
+                renewed = monotonic()
+        # The signal that stops a worker may have reached its processes too.
+        return None if self.stop.is_set() else process.error()
+
+    def _length(self, job: Job, run: Run) -> float:
+        location = run.location()
+        robots = location.robots if location and "robots" not in job.options.ignore else None
+        asked = Robots(robots or b"").crawl_delay
+        return max(self.seconds, MIN_DELAYS_PER_SLICE * max(job.options.delay, asked))
+
+
+def give_up(job: Job, run: Run, status: Status, message: str) -> None:
+    if run.is_open():
+        progress = run.progress()
+        effort = round(progress.seconds, 1), progress.requests
+        summary = Summary(run.site.root, status, run.now, without_passwords(message), *effort)
+        # All of the history is kept, since the job may not be the one that was asked for.
+        history.end(run, told_to_webhook(summary, job), keep_runs=run.id, judged=False)
+        _tell_end(run)
+
+
+def _gave_up(chain: Chain, last: str) -> str:
+    cause = last.partition(" Nothing was lost")[0]
+    return (
+        f"The run was given up after {chain.crashes} slices failed with no page done between them. "
+        f"The last: {cause}\nThe workers' logs show more. Submit it again once the cause is gone."
+    )
+
+
+def _tell_end(run: Run) -> None:
+    if summary := run.summary():
+        detail = summary.error or f"{counted(summary.listed, 'URL')}."
+        log.info("%s run %d: %s. %s", run.site.root, run.id, summary.status, detail)
+
+
+def _pages(run: Run) -> str:
+    return counted(run.progress().done, "page")

@@ -1,0 +1,137 @@
+"""What a task may carry, what a worker makes of it, and whose turn it is."""
+
+import sys
+from dataclasses import replace
+
+import pytest
+
+from sitemapcrawler.config import read_config
+from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.fleet import chains
+from sitemapcrawler.fleet.broker import Broker
+from sitemapcrawler.fleet.remit import Remit
+from sitemapcrawler.fleet.submit import submit
+from sitemapcrawler.fleet.task import Task
+from sitemapcrawler.options import Options
+from sitemapcrawler.runs.begin import exclusive_run
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.store import leases
+from sitemapcrawler.store.database import Database
+from tests.support.servers import free_port
+
+URL = "https://example.com/"
+WORKERS_OWN = {
+    "auth": "me:secret",
+    "header": ["Cookie: secret"],
+    "after_publish": "echo secret",
+    "webhook": "https://example.com/secret",
+    "chromium": "/secret",
+    "html_template": "/secret",
+    "report": "/secret",
+}
+
+
+@pytest.fixture
+def remit(tmp_path):
+    def read(text):
+        (tmp_path / "worker.toml").write_text(f'out = "/srv/maps"\n{text}')
+        return Remit.read(read_config(tmp_path / "worker.toml"), ())
+
+    return read
+
+
+def task_for(url, **options):
+    return Task.from_json(Task.of(Job.of(url, Options(**{"out": "/srv/maps/a", **options}))).to_json())
+
+
+@pytest.mark.parametrize("name", WORKERS_OWN)
+def test_neither_submit_nor_a_worker_accepts_a_secret_a_program_or_a_file(name, remit):
+    with pytest.raises(UsageError, match=name.replace("_", "-")) as refusal:
+        task_for(URL, **{name: WORKERS_OWN[name]})
+    assert "secret" not in str(refusal.value)
+    forged = replace(task_for(URL), options={"out": "/srv/maps/a", name: WORKERS_OWN[name]})
+    with pytest.raises(UsageError, match=name.replace("_", "-")):
+        remit("").job(forged, URL)
+
+
+def test_submit_refuses_a_login_in_the_address_a_folder_and_sqlite(tmp_path):
+    for site, options, cause in [
+        ("https://me:secret@example.com/", Options(), "--auth"),
+        (str(tmp_path), Options(public_url=URL), "is a folder"),
+        (URL, Options(state="state.db"), "PostgreSQL"),
+    ]:
+        with pytest.raises(UsageError, match=cause):
+            submit(Job.of(site, options), "memory://")
+
+
+def test_options_reach_the_worker_and_the_servers_passwords_do_not(remit):
+    asked = {"with_": "images", "min_interval": "90m", "rule": [{"tag": "a", "priority": 1}], "max_depth": 0}
+    task = task_for(URL, state="postgresql://u:secret@db/x", broker="redis://:secret@queue", **asked)
+    assert "secret" not in task.to_json()
+    assert remit("").job(task, URL).options.model_dump() == Options(out="/srv/maps/a", **asked).model_dump()
+
+
+@pytest.mark.parametrize("out", ["/srv/maps/../etc", "/srv/maps-2", "/", "/srv/maps/\0"])
+def test_out_must_be_inside_the_workers_folder(out, remit):
+    with pytest.raises(UsageError, match="--out"):
+        remit("").job(task_for(URL, out=out), URL)
+
+
+def test_credentials_go_only_to_the_site_of_their_table(remit):
+    worker = remit('[[site]]\nurl = "staging.example.com/docs"\nauth = "me:secret"\nevery = "6h"')
+    own = worker.job(task_for("https://staging.example.com/docs/?next=x", public_url=URL, insecure=True), URL)
+    assert (own.options.auth, own.start, own.options.insecure) == (
+        "me:secret",
+        "https://staging.example.com/docs",
+        False,
+    )
+    for url in [
+        "http://staging.example.com/docs/",
+        "https://staging.example.com/",
+        "https://example.org/docs/",
+    ]:
+        task = task_for(url, public_url="https://staging.example.com/docs/")
+        assert worker.job(task, "https://staging.example.com/docs/").options.auth is None
+    with pytest.raises(UsageError, match="every site"):
+        remit('auth = "me:secret"')
+    with pytest.raises(UsageError, match="Did you mean auth"):
+        remit('[[site]]\nurl = "example.com"\nauht = "me:secret"')
+
+
+@pytest.mark.parametrize("password", ["top-secret", "top/secret", "top@secret", "top#secret", "top secret"])
+def test_no_message_shows_a_password(password):
+    address = f"user:{password}@127.0.0.1:{free_port()}/0"
+    for connect, url in [(Broker, f"redis://{address}"), (Database, f"postgresql://{address}")]:
+        with pytest.raises((UsageError, RefusedError)) as error:
+            connect(url)
+        assert "top" not in str(error.value)
+        assert "secret" not in str(error.value)
+
+
+def test_a_missing_extra_is_named_with_its_command(monkeypatch):
+    monkeypatch.setitem(sys.modules, "celery", None)
+    with pytest.raises(UsageError, match=r"pip install '\.\[fleet\]'"):
+        Broker("memory://")
+
+
+def test_chains_neither_multiply_nor_decay(database, monkeypatch):
+    job = Job.of(URL, Options(state=database.new_database(), workers=3))
+    with exclusive_run(job, Task.of(job).to_json()) as run:
+        ends, dies, waits = (chain.ticket for chain in chains.revive(run, delivered_until=10))
+        assert chains.revive(run, delivered_until=10) == []
+
+        assert chains.begin_slice(run, ends)
+        assert not chains.begin_slice(run, ends), "delivered twice at once"
+        following = chains.end_slice(run, ends, has_crashed=False).ticket
+        assert not chains.begin_slice(run, ends), "delivered again later"
+
+        assert chains.begin_slice(run, dies)
+        clock = run.site.database.clock
+        monkeypatch.setattr(Database, "clock", lambda _, connection: clock(connection) + leases.LEASE_SECONDS)
+        (heir,) = chains.revive(run, delivered_until=10)
+        assert heir.crashes == 1
+        assert not chains.keep_slice(run, dies)
+        assert chains.end_slice(run, dies, has_crashed=False) is None
+
+        all_lost = chains.revive(run, delivered_until=float("inf"))
+        assert [chain.ticket for chain in all_lost] == [following, heir.ticket, waits]

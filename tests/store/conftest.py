@@ -1,0 +1,17 @@
+import pytest
+
+from tests.support.services import postgresql
+
+
+@pytest.fixture(scope="session")
+def server():
+    with postgresql() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def state(request, tmp_path):
+    """An empty state, on each database in turn."""
+    if request.param == "sqlite":
+        return str(tmp_path / "state.db")
+    return request.getfixturevalue("server").new_database()
