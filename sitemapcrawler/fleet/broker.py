@@ -6,6 +6,7 @@ from typing import Any, Self
 from urllib.parse import urlsplit
 
 from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.fleet.task import Chain
 from sitemapcrawler.store.database import NEEDS_FLEET_EXTRA
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.text import without_passwords
@@ -13,7 +14,7 @@ from sitemapcrawler.text import without_passwords
 QUEUE = "sitemapcrawler"
 SLICE_TASK = "sitemapcrawler.slice"
 VISIBILITY_SECONDS = 6 * 3600
-"""Long, at no cost: a dead worker's task comes back through the store well before the broker repeats it."""
+"""For brokers that repeat a message. A dead worker's task comes back through the store long before."""
 
 _SOCKET_SECONDS = 10
 _SETTINGS = {
@@ -31,6 +32,8 @@ _SETTINGS = {
     "broker_connection_max_retries": None,
     "broker_channel_error_retry": True,
     "broker_transport_options": {
+        # If Redis is away for an emulated ack, kombu never frees that slot. Without it, acks are local.
+        "ack_emulation": False,
         "visibility_timeout": VISIBILITY_SECONDS,
         "socket_timeout": _SOCKET_SECONDS,
         "socket_connect_timeout": _SOCKET_SECONDS,
@@ -60,10 +63,15 @@ class Broker:
     def __exit__(self, *error: object) -> None:
         self._app.close()
 
-    def send(self, run: Run, ticket: str) -> None:
+    def send(self, run: Run, chain: Chain) -> None:
         """To the back of the queue. If the broker is away, workers will find the message lost."""
         with suppress(RefusedError), self._connection() as connection:
-            message = {"site_id": run.site.id, "run_id": run.id, "ticket": ticket}
+            message = {
+                "site_id": run.site.id,
+                "run_id": run.id,
+                "ticket": chain.ticket,
+                "sent_at": chain.since,
+            }
             self._app.send_task(SLICE_TASK, kwargs=message, connection=connection, ignore_result=True)
 
     def waiting(self) -> int:
@@ -71,11 +79,11 @@ class Broker:
         with self._connection() as connection:
             return int(self._app.amqp.queues[QUEUE](connection.default_channel).queue_declare().message_count)
 
-    def consume(self, work: Callable[[int, int, str], None], slots: int) -> bool:
+    def consume(self, work: Callable[[int, int, str, float], None], slots: int) -> bool:
         """Call ``work`` for each message, in so many threads, until SystemExit. False if Celery gave up."""
 
-        def slice_task(site_id: int, run_id: int, ticket: str) -> None:
-            work(site_id, run_id, ticket)
+        def slice_task(site_id: int, run_id: int, ticket: str, sent_at: float) -> None:
+            work(site_id, run_id, ticket, sent_at)
 
         self._app.task(name=SLICE_TASK, shared=False)(slice_task)
         # The pool's threads look the task up in the default app.
@@ -107,7 +115,7 @@ class Broker:
                 yield connection
         except failures as error:
             raise RefusedError(
-                f"Cannot reach the broker {self.name}: {str(error).rstrip('.')}. Nothing was queued."
+                f"Cannot reach the broker {self.name}: {str(error).rstrip('.')}. Check that it is running."
             ) from None
 
 

@@ -23,7 +23,6 @@ class Turn:
     """A chain after a step, and the task that it is part of."""
 
     chain: Chain
-    sent_at: float
     task: Task
 
 
@@ -92,4 +91,4 @@ def _turns(run: Run, step: _Step) -> list[Turn]:
         if changed:
             task = replace(task, chains=tuple(changed.get(chain, chain) for chain in task.chains))
             run.set(connection, task=task.to_json())
-        return [Turn(after, before.since, task) for before, after in changed.items()]
+        return [Turn(chain, task) for chain in changed.values()]

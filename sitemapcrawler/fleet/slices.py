@@ -58,7 +58,7 @@ class Slices:
             return _tell_end(run)
         if chain.crashes > MAX_CRASHES:
             return give_up(job, run, Status.FAILED, _gave_up(chain, str(fault)))
-        return self.broker.send(run, chain.ticket)
+        return self.broker.send(run, chain)
 
     def _crawl(self, job: Job, run: Run, ticket: str) -> SitemapCrawlerError | None:
         log.info("%s run %d: a slice begins, with %s done.", run.site.root, run.id, _pages(run))

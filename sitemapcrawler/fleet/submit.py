@@ -27,7 +27,7 @@ def submit(job: Job, broker: str) -> Run:
         check_selector(job.options.content_selector)
     with Broker(broker) as queue, exclusive_run(job, task.to_json()) as run:
         for chain in chains.revive(run, delivered_until=time.time()):
-            queue.send(run, chain.ticket)
+            queue.send(run, chain)
         return run
 
 

@@ -44,12 +44,12 @@ class _Worker:
         self._delivered_until = 0.0
         """The queue keeps its order, so a message sent before this and never taken is lost."""
 
-    def take(self, site_id: int, run_id: int, ticket: str) -> None:
+    def take(self, site_id: int, run_id: int, ticket: str, sent_at: float) -> None:
         with _outages_logged():
             for run in leases.fleet_runs(self._database, site_id, run_id):
                 with self._ending_if_unreadable(run):
                     if turn := chains.begin_slice(run, ticket):
-                        self._delivered_until = max(self._delivered_until, turn.sent_at)
+                        self._delivered_until = max(self._delivered_until, sent_at)
                         self._slices.work(run, turn)
 
     def keep_sweeping(self) -> None:
@@ -69,7 +69,7 @@ class _Worker:
                 if any(chains.is_adrift(chain, now, delivered_until) for chain in known):
                     for chain in chains.revive(run, delivered_until):
                         log.info("%s run %d: a lost slice is queued again.", run.site.root, run.id)
-                        broker.send(run, chain.ticket)
+                        broker.send(run, chain)
 
     @contextmanager
     def _ending_if_unreadable(self, run: Run) -> Iterator[None]:

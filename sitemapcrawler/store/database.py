@@ -118,7 +118,6 @@ class Database:
         except (exc.IntegrityError, exc.DataError):
             raise
         except exc.DBAPIError as error:
-            self._has_lost_locks |= error.connection_invalidated
             raise self._in_words(error) from error
 
     def _in_words(self, error: exc.DBAPIError) -> Exception:
@@ -130,6 +129,7 @@ class Database:
             return RefusedError(f"{message} Check its permissions and the free space, then run this again.")
         # A lost connection has no SQLSTATE; classes 08 and 57 are "connection" and "operator intervention".
         if (getattr(error.orig, "sqlstate", None) or "08").startswith(("08", "57")):
+            self._has_lost_locks = True
             return DisconnectedError(f"{OUT_OF_REACH} {self.name}: {cause}. Nothing in it was lost.")
         return RefusedError(message)
 

@@ -25,6 +25,9 @@ def test_restarting_postgresql_and_redis_only_delays_a_crawl(site, fleet):
     wait_until(lambda: len(site.hits) > 150)
     # Down until both slices have ended, so that both chains lose their next message.
     fleet.broker.restart(down_for=8)
+    wait_until(lambda: len(site.hits) > 400)
+    # And once more, now that the slices are busy again and so do not notice.
+    fleet.broker.restart(down_for=0)
     assert fleet.summary(submission)["listed"] == 500
     assert fetched_twice(site) < 500 * 0.05
     assert any("queued again" in log for log in fleet.logs)

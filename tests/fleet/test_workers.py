@@ -83,7 +83,7 @@ def test_twenty_scheduled_sites_end_in_the_right_state_though_one_is_down(fleet,
     assert statuses[down]["last_run"]["status"] == "refused"
     assert not (fleet.public / "19").exists()
     table = run("status", "--state", fleet.state).stdout
-    assert (table.count("published"), "gave no answer" in table) == (19 + 1, True)
+    assert (table.count("Z published"), "gave no answer" in table) == (19, True)
 
 
 def test_secrets_and_commands_come_from_the_workers_config_and_out_stays_in_its_folder(site, fleet, run):
