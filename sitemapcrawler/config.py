@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -16,6 +16,7 @@ from sitemapcrawler.options import ABOUT, Options, Rule, key_of
 
 DEFAULT_CONFIG = Path("sitemapcrawler.toml")
 MAX_CONFIG_BYTES = 8 * 1024 * 1024
+TIMING_KEYS = ("every", "cron", "timezone", "time-zone", "tz")
 
 _FIELDS = {key_of(name): name for name in Options.model_fields}
 _PATH_FIELDS = [name for name, about in ABOUT.items() if about.metavar in ("FILE", "DIR", "FILE|URL")]
@@ -31,7 +32,7 @@ class Source:
     """What relative paths start from."""
 
     def name(self, key: str) -> str:
-        return self.label.replace("{}", key).replace("{UPPER}", key.upper().replace("-", "_"))
+        return self.label.replace("{}", key, 1).replace("{UPPER}", key.upper().replace("-", "_"))
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Config:
     defaults: Source = field(default_factory=lambda: Source({}))
     sites: tuple[Source, ...] = ()
     path: Path | None = None
+    timing: Source = field(default_factory=lambda: Source({}))
+    """The top-level keys that say when sites run, which only ``schedule`` reads."""
 
 
 def spelled(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -77,7 +80,9 @@ def read_config(path: Path | None) -> Config:
         Source(spelled(table), f"{{}} in [[site]] number {number} of {path}", path.parent)
         for number, table in enumerate(tables, 1)
     )
-    return Config(Source(values, f"{{}} in {path}", path.parent), sites, path)
+    timing = {key: values.pop(key) for key in TIMING_KEYS if key in values}
+    label = f"{{}} in {path}"
+    return Config(Source(values, label, path.parent), sites, path, Source(timing, label))
 
 
 def environment() -> Source:
@@ -93,9 +98,13 @@ def gather(*sources: Source) -> Options:
     for source in sources:
         for key, value in spelled(source.values).items():
             if key not in _FIELDS:
-                raise UsageError(f"{source.name(key)} is not an option.{_suggestion(key, _FIELDS)}")
+                known = [other for other in (*_FIELDS, *TIMING_KEYS, "site") if other != key]
+                raise UsageError(f"{source.name(key)} is not an option.{_suggestion(key, known)}")
             name = _FIELDS[key]
-            values[name], names[name] = _placed(name, value, source.folder), source.name(key)
+            names[name] = source.name(key)
+            values[name] = _placed(name, value, source.folder)
+            if name in _PATH_FIELDS and not _can_name_a_file(str(value)):
+                raise UsageError(f"{names[name]} has a character that file names cannot have in this locale.")
     try:
         return Options.model_validate(values)
     except ValidationError as error:
@@ -110,7 +119,14 @@ def _placed(name: str, value: Any, folder: Path) -> Any:
     return value
 
 
-def _suggestion(key: str, known: Mapping[str, object]) -> str:
+def _can_name_a_file(text: str) -> bool:
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeEncodeError:
+        return False
+
+
+def _suggestion(key: str, known: Iterable[str]) -> str:
     return "".join(f" Did you mean {match}?" for match in get_close_matches(key, known, 1))
 
 

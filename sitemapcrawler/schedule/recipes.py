@@ -1,0 +1,161 @@
+"""What ``schedule --print`` prints: ways to have something else call ``schedule --once`` on a timer."""
+
+import getpass
+import json
+import os
+import re
+import shlex
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from importlib.metadata import distribution
+from itertools import accumulate, pairwise
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from platformdirs import user_state_path
+
+from sitemapcrawler.dates import current_time
+from sitemapcrawler.errors import UsageError
+from sitemapcrawler.schedule.cadence import Cadence
+from sitemapcrawler.schedule.sites import ScheduledSite
+from sitemapcrawler.store.database import is_server
+
+# Minutes between ticks, by the shortest gap between a site's runs. GitHub allows none under five.
+_LOCAL_TICKS = ((timedelta(hours=1), 5), (timedelta(), 1))
+_GITHUB_TICKS = ((timedelta(hours=3), "17"), (timedelta(hours=1), "2-59/15"), (timedelta(), "2-59/5"))
+_RUNS_SAMPLED = 24
+
+
+@dataclass(frozen=True)
+class Call:
+    """The ``schedule`` command to repeat."""
+
+    config: Path
+    sites: Sequence[ScheduledSite]
+    flags: Sequence[str]
+    """As ``--name=value``, with no secret among them."""
+
+    def arguments(self, config: Path) -> list[str]:
+        return ["sitemapcrawler", "schedule", "--once", "--config", str(config), *self.flags]
+
+    @property
+    def shortest_gap(self) -> timedelta:
+        return min(map(_shortest_gap, {site.cadence for site in self.sites}))
+
+
+def systemd(call: Call) -> str:
+    return _filled("systemd", user=getpass.getuser(), **_on_this_machine(call))
+
+
+def cron(call: Call) -> str:
+    return _filled("cron", **_on_this_machine(call))
+
+
+def github(call: Call) -> str:
+    config = Path(os.path.abspath(call.config))  # noqa: PTH100 (a link stays the repository's own file)
+    root = _repository(config)
+    jobs = [site.job for site in call.sites]
+    on_servers = {is_server(job.state) for job in jobs}
+    if len(on_servers) > 1:
+        raise UsageError("For --print github, either every site or none should have a postgresql:// state.")
+    outs = [job.options.out.resolve() for job in jobs]
+    extras = {"fleet": True in on_servers, "render": any(job.options.render for job in jobs)}
+    return _filled(
+        "github",
+        minutes=next(minutes for gap, minutes in _GITHUB_TICKS if call.shortest_gap >= gap),
+        source=git_source(distribution("sitemapcrawler").read_text("direct_url.json")),
+        extras=",".join(name for name, is_needed in extras.items() if is_needed),
+        command=call.arguments(config.relative_to(root)),
+        is_cached=False in on_servers,
+        has_folders=any(job.folder for job in jobs),
+        outs=[out.relative_to(root.resolve()) for out in outs if out.is_relative_to(root.resolve())],
+    )
+
+
+RECIPES: Mapping[str, Callable[[Call], str]] = {"systemd": systemd, "cron": cron, "github": github}
+
+
+def git_source(direct_url: str | None) -> str | None:
+    """Where pip got this copy (PEP 610), less any login, if a runner can get it there too."""
+    origin = json.loads(direct_url or "{}")
+    url, vcs = urlsplit(origin.get("url", "")), origin.get("vcs_info", {})
+    if vcs.get("vcs") != "git" or url.scheme not in ("https", "ssh"):
+        return None
+    host = url.netloc.rpartition("@")[2] if url.scheme == "https" else url.netloc
+    folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
+    return f"git+{url.scheme}://{host}{url.path}@{vcs['commit_id']}{folder}"
+
+
+def _repository(config: Path) -> Path:
+    checkouts = (folder for folder in config.parents if (folder / ".git").exists())
+    return next(checkouts, Path.cwd() if config.is_relative_to(Path.cwd()) else config.parent)
+
+
+def _on_this_machine(call: Call) -> dict[str, object]:
+    return {
+        "minutes": next(minutes for gap, minutes in _LOCAL_TICKS if call.shortest_gap >= gap),
+        "folder": Path.cwd(),
+        "state_home": user_state_path(),
+        "command": [sys.executable, "-P", "-m", *call.arguments(call.config.absolute())],
+    }
+
+
+def _shortest_gap(cadence: Cadence) -> timedelta:
+    first = cadence.after(current_time())
+    runs = accumulate(range(_RUNS_SAMPLED), lambda run, _: cadence.after(run), initial=first)
+    return min(later - earlier for earlier, later in pairwise(runs))
+
+
+def _filled(name: str, **values: object) -> str:
+    templates = Environment(
+        loader=PackageLoader("sitemapcrawler.schedule"),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        variable_start_string="<<",
+        variable_end_string=">>",
+    )
+    templates.filters |= _QUOTING
+    return templates.get_template(f"{name}.jinja").render(values)
+
+
+def _one_line(value: object) -> str:
+    if not (text := str(value)).isprintable():
+        raise UsageError(f"{text!r} has a line break or the like, which --print cannot quote. Rename it.")
+    return text
+
+
+def _cron_word(value: object) -> str:
+    # To cron a % ends the command. A backslash escapes it, so no other may stand before one or its like.
+    return shlex.quote(_one_line(value)).replace("\\", "\\''").replace("%", r"\%")
+
+
+def _unit_path(value: object) -> str:
+    """For settings that take no quotes. systemd would drop a last space, and join lines at a backslash."""
+    return re.sub(r"([ \\])$", r"\1/", _one_line(value).replace("%", "%%"))
+
+
+def _unit_word(value: object) -> str:
+    text = _one_line(value).replace("%", "%%")
+    return text if shlex.quote(text) == text else json.dumps(text, ensure_ascii=False)
+
+
+def _unit_command(words: Sequence[str]) -> str:
+    """Variables are expanded in the arguments, but not in the program's path."""
+    return " ".join(map(_unit_word, [words[0], *(word.replace("$", "$$") for word in words[1:])]))
+
+
+def _workflow_word(value: object) -> str:
+    # GitHub evaluates ${{ even inside quotes; the shell joins the two halves again.
+    return shlex.quote(_one_line(value)).replace("${{", "$''{{")
+
+
+_QUOTING: dict[str, Callable[..., str]] = {
+    "cron_word": _cron_word,
+    "unit_path": _unit_path,
+    "unit_word": _unit_word,
+    "unit_command": _unit_command,
+    "workflow_word": _workflow_word,
+}

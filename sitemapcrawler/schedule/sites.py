@@ -1,0 +1,153 @@
+"""The ``[[site]]`` tables of a config file, all checked before any of them runs."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+from datetime import UTC
+from pathlib import Path
+from typing import TypeVar
+
+from sitemapcrawler.config import DEFAULT_CONFIG, TIMING_KEYS, Config, Source, gather
+from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.options import Options
+from sitemapcrawler.runs.begin import check
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.schedule.cadence import Cadence, Cron, Every, read_cron, read_interval, read_zone
+from sitemapcrawler.store.database import Database, is_server
+
+_T = TypeVar("_T")
+
+_ADDRESS_KEYS = ("url", "site")
+_CADENCE_KEYS = ("every", "cron")
+_ZONE_KEYS = tuple(key for key in TIMING_KEYS if key not in _CADENCE_KEYS)
+_STARTS_WITH_HOST = re.compile(r"localhost(/|$)|[\w-]+[.:][^/]|\[")
+_EXAMPLE = '[[site]]\nurl = "https://example.com/"\nout = "public"\nevery = "6h"'
+
+
+@dataclass(frozen=True)
+class ScheduledSite:
+    job: Job
+    cadence: Cadence
+    place: str
+    """Its table, as messages name it."""
+
+
+def read_sites(config: Config, overrides: Sequence[Source]) -> list[ScheduledSite]:
+    """``overrides`` beat every table, as a table beats the top of the file."""
+    if not config.sites:
+        lack = (
+            f"{config.path} has no [[site]] table."
+            if config.path
+            else f"There is no {DEFAULT_CONFIG} here, and no --config."
+        )
+        raise UsageError(f"{lack} schedule takes its sites from a config file, written so:\n\n{_EXAMPLE}")
+    sites = [_site(table, config, overrides) for table in config.sites]
+    for claim, advice in _CLAIMS:
+        _refuse_shared(sites, claim, advice)
+    return sites
+
+
+def check_on_this_machine(job: Job) -> None:
+    """Wrong usage stops the schedule. A full disk or the like may pass, and fails only that site's runs."""
+    with suppress(RefusedError):
+        check(job)
+        if not is_server(job.state):
+            Database(job.state).close()
+
+
+def _site(table: Source, config: Config, overrides: Sequence[Source]) -> ScheduledSite:
+    place = table.name("").removeprefix(" in ")
+    if (address_key := _one_of(table, _ADDRESS_KEYS)) is None:
+        raise UsageError(f'{place} needs a url: an address, or a build folder. Add url = "https://…"')
+    address = _read(table, address_key, _address)
+    own = {key: value for key, value in table.values.items() if key not in (*_ADDRESS_KEYS, *TIMING_KEYS)}
+    with naming(place):
+        options = gather(config.defaults, replace(table, values=own), *overrides)
+    with naming(table.name(address_key)):
+        job = Job.of(_placed(address, table.folder, options), options)
+    return ScheduledSite(job, _cadence(table, config.timing, place), place)
+
+
+def _address(value: object) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError("should be one address or folder, in quotes")
+    return value.strip()
+
+
+def _placed(address: str, folder: Path, options: Options) -> str:
+    """A build folder starts from the config file, wherever the command runs."""
+    if "://" in address:
+        return address
+    path = folder.absolute() / Path(address).expanduser()
+    if _STARTS_WITH_HOST.match(address) and not (options.public_url and path.is_dir()):
+        return f"https://{address}"
+    return str(path)
+
+
+def _cadence(table: Source, defaults: Source, place: str) -> Cadence:
+    zones = [_read(source, key, read_zone) for source, key in _given((table, defaults), _ZONE_KEYS)]
+    cadences: list[Cadence] = [
+        Every(_read(source, key, read_interval))
+        if key == "every"
+        else Cron(_read(source, key, read_cron), zones[0] if zones else UTC)
+        for source, key in _given((table, defaults), _CADENCE_KEYS)
+    ]
+    if not cadences:
+        raise UsageError(f'{place} does not say when to run. Add every = "6h" or cron = "0 3 * * *"')
+    return cadences[0]
+
+
+def _given(sources: Sequence[Source], keys: Sequence[str]) -> list[tuple[Source, str]]:
+    return [(source, key) for source in sources if (key := _one_of(source, keys))]
+
+
+def _one_of(source: Source, keys: Sequence[str]) -> str | None:
+    given = [key for key in keys if key in source.values]
+    if len(given) > 1:
+        raise UsageError(f"{source.name(' and '.join(given))} cannot go together. Keep one.")
+    return next(iter(given), None)
+
+
+def _read(source: Source, key: str, reader: Callable[[object], _T]) -> _T:
+    try:
+        return reader(source.values[key])
+    except ValueError as error:
+        raise UsageError(f"{source.name(key)}: {source.values[key]!r} {error}.") from None
+
+
+@contextmanager
+def naming(place: str) -> Iterator[None]:
+    """Have a usage error say which table it is about."""
+    try:
+        yield
+    except UsageError as error:
+        raise UsageError(str(error) if place in str(error) else f"{place}: {error}") from None
+
+
+def _site_in_state(job: Job) -> Hashable:
+    return job.scope.root, job.state if is_server(job.state) else Path(job.state).resolve()
+
+
+_CLAIMS: tuple[tuple[Callable[[Job], Hashable], str], ...] = (
+    (
+        _site_in_state,
+        "are one site, {job.scope.root}, in one state. Remove one, or give each its own state and out.",
+    ),
+    (
+        lambda job: job.options.out.resolve(),
+        "would both write sitemap.xml in {job.options.out}. Give each its own out.",
+    ),
+    (
+        lambda job: job.options.report and job.options.report.resolve(),
+        "would both write {job.options.report}. Give each its own report.",
+    ),
+)
+"""What no two sites may share, and what to say if they do."""
+
+
+def _refuse_shared(sites: Sequence[ScheduledSite], claim: Callable[[Job], Hashable], advice: str) -> None:
+    owners: dict[Hashable, ScheduledSite] = {}
+    for site in sites:
+        if (claimed := claim(site.job)) and (owner := owners.setdefault(claimed, site)) is not site:
+            raise UsageError(f"{owner.place} and {site.place} {advice.format(job=site.job)}")
