@@ -7,6 +7,7 @@ from urllib.parse import unquote_to_bytes
 
 from scrapy.http import Response
 
+from sitemapcrawler import urls
 from sitemapcrawler.page import MAX_BODY_BYTES, PAGE_TYPES
 
 _INDEXES = ("index.html", "index.htm")
@@ -19,27 +20,32 @@ class Folder:
         self._path, self._root = path, root
 
     def answer(self, url: str, any_type: bool) -> Response:
-        address, mark, query = url.partition("?")
-        # robots.txt is asked for at the origin, which is above a folder that is served from a directory.
-        name = "robots.txt" if any_type else os.fsdecode(unquote_to_bytes(address.removeprefix(self._root)))
+        """Without ``any_type``, only a page has a body."""
         try:
-            if not (any_type or address.startswith(self._root)) or (path := self._inside(name)) is None:
-                return Response(url, 404)
-            if path.is_dir() and not address.endswith("/"):
-                return Response(url, 301, {"Location": f"{address}/{mark}{query}"})
-            folder, _, last = address.rpartition("/")
-            if last in _INDEXES and self._file(name.removesuffix(last)) == path:
-                return Response(url, 301, {"Location": f"{folder}/{mark}{query}"})
-            if (file := self._file(name)) is None:
-                return Response(url, 404)
-            suffix = Path(name).suffix if path == file and not path.is_dir() else ".html"
-            kind = _TYPES.get(suffix.lower(), "application/octet-stream")
-            with file.open("rb") as content:
-                body = content.read(MAX_BODY_BYTES) if any_type or kind in PAGE_TYPES else b""
+            return self._answer(url, any_type)
         except PermissionError:
             return Response(url, 403)
         except (OSError, ValueError, RuntimeError):
             return Response(url, 404)
+
+    def _answer(self, url: str, any_type: bool) -> Response:
+        address, mark, query = url.partition("?")
+        # robots.txt is asked for at the origin, which is above a folder that is served from a directory.
+        inside = self._root + "robots.txt" if urls.target(url) == "/robots.txt" else address
+        name = os.fsdecode(unquote_to_bytes(inside.removeprefix(self._root)))
+        if not inside.startswith(self._root) or (path := self._inside(name)) is None:
+            return Response(url, 404)
+        if path.is_dir() and not address.endswith("/"):
+            return Response(url, 301, {"Location": f"{address}/{mark}{query}"})
+        folder, _, last = address.rpartition("/")
+        if last in _INDEXES and self._file(name.removesuffix(last)) == path:
+            return Response(url, 301, {"Location": f"{folder}/{mark}{query}"})
+        if (file := self._file(name)) is None:
+            return Response(url, 404)
+        suffix = Path(name).suffix if path == file else ".html"
+        kind = _TYPES.get(suffix.lower(), "application/octet-stream")
+        with file.open("rb") as content:
+            body = content.read(MAX_BODY_BYTES) if any_type or kind in PAGE_TYPES else b""
         return Response(url, 200, {"Content-Type": kind}, body)
 
     def _file(self, name: str) -> Path | None:

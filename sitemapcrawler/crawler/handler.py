@@ -1,7 +1,6 @@
 """The download handler: one request over HTTP, or one file of a build folder."""
 
 import asyncio
-import ssl
 from functools import lru_cache
 from time import monotonic
 from urllib.request import getproxies, proxy_bypass
@@ -21,6 +20,7 @@ from sitemapcrawler.policy.retries import failure_in_words
 from sitemapcrawler.runs.job import Job
 
 MAX_HEADER_BYTES = 256 * 1024
+FAILURES = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError)
 _ACCEPT = "text/html,application/xhtml+xml,*/*;q=0.8"
 
 
@@ -61,13 +61,7 @@ class SiteHandler(BaseDownloadHandler):
         try:
             async with asyncio.timeout(self._timeout):
                 return await self._download(request)
-        except (
-            aiohttp.ClientError,
-            aiohttp.http.HttpProcessingError,
-            OSError,
-            ssl.SSLError,
-            ValueError,
-        ) as error:
+        except FAILURES as error:
             raise NoAnswerError(failure_in_words(error)) from error
 
     async def _download(self, request: Request) -> Response:
@@ -75,7 +69,7 @@ class SiteHandler(BaseDownloadHandler):
         async with self._session.get(
             URL(request.url, encoded=True),
             headers=request.meta["headers"],
-            proxy=_proxy_for(urls.origin(request.url)),
+            proxy=proxy_for(urls.origin(request.url)),
             allow_redirects=False,
         ) as answer:
             request.meta["download_latency"] = monotonic() - began
@@ -92,13 +86,17 @@ async def _body(answer: aiohttp.ClientResponse, any_type: bool) -> bytes:
     declared = answer.headers.get("Content-Type")
     first = b""
     if not any_type and media_type(declared, first) not in PAGE_TYPES:
-        first = await _read(answer, SNIFFED_BYTES) if media_type(declared, b"<html>") in PAGE_TYPES else first
+        first = (
+            await read_up_to(answer, SNIFFED_BYTES)
+            if media_type(declared, b"<html>") in PAGE_TYPES
+            else first
+        )
         if media_type(declared, first) not in PAGE_TYPES:
             return first
-    return first + await _read(answer, MAX_BODY_BYTES - len(first))
+    return first + await read_up_to(answer, MAX_BODY_BYTES - len(first))
 
 
-async def _read(answer: aiohttp.ClientResponse, limit: int) -> bytes:
+async def read_up_to(answer: aiohttp.ClientResponse, limit: int) -> bytes:
     chunks = []
     while limit and (chunk := await answer.content.read(min(limit, 256 * 1024))):
         chunks.append(chunk)
@@ -107,7 +105,7 @@ async def _read(answer: aiohttp.ClientResponse, limit: int) -> bytes:
 
 
 @lru_cache(maxsize=64)
-def _proxy_for(origin: str) -> str | None:
+def proxy_for(origin: str) -> str | None:
     scheme, _, authority = origin.partition("://")
     proxies = getproxies()
     proxy = None if proxy_bypass(authority) else proxies.get(scheme) or proxies.get("all")

@@ -1,5 +1,6 @@
 """One crawler process, as ``runs.processes`` starts it. Its order comes on standard input."""
 
+import asyncio
 import gc
 import json
 import os
@@ -14,6 +15,7 @@ def main() -> int:
     # Nothing needs saving, so Ctrl-C may simply kill.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.disable()
+    import uvloop
     from scrapy.crawler import AsyncCrawlerProcess
     from scrapy.settings import Settings
 
@@ -28,6 +30,7 @@ def main() -> int:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     order = json.loads(line)
     job = Job.from_json(order["job"])
+    asyncio.set_event_loop(uvloop.new_event_loop())
     settings = Settings()
     settings.setmodule("sitemapcrawler.crawler.settings")
     settings.set("LOG_LEVEL", "DEBUG" if job.options.verbose else "ERROR")

@@ -3,7 +3,6 @@
 BOT_NAME = "sitemapcrawler"
 SPIDER_MODULES = ["sitemapcrawler.crawler.spider"]
 COMMANDS_MODULE = "sitemapcrawler.crawler.commands"
-ASYNCIO_EVENT_LOOP = "uvloop.Loop"
 
 ITEM_PIPELINES = {
     "sitemapcrawler.crawler.pipelines.StorePipeline": 800,

@@ -54,7 +54,7 @@ class SitemapSpider(Spider):
             spider = super().from_crawler(crawler, **kwargs)
             spider.resources = resources.pop_all()
         if spider.job.options.render:
-            handlers = dict.fromkeys(("http", "https"), "sitemapcrawler.crawler.render.RenderHandler")
+            handlers = dict.fromkeys(("http", "https"), "sitemapcrawler.crawler.render.handler.RenderHandler")
             crawler.settings.set("DOWNLOAD_HANDLERS", handlers, priority="spider")
         crawler.signals.connect(spider._crashed, signals.spider_error)
         crawler.signals.connect(spider._crashed, signals.item_error)

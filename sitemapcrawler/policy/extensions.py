@@ -1,5 +1,6 @@
 """What of a page's alternates and news may go in a sitemap, given the other pages and the time."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 
@@ -40,4 +41,9 @@ def news_of(url: str, facts: Facts, scope: Scope, name: str | None, now: datetim
         return "no og:site_name; name the publication with --news-name"
     if not facts.language:
         return "no language in <html lang>"
-    return News(name, facts.language, published, title) if title else "no title"
+    return News(name, facts.language, published, _without_name(title, name)) if title else "no title"
+
+
+def _without_name(title: str, name: str) -> str:
+    """Google wants the headline alone, and a page's title often ends in the publication's name."""
+    return re.sub(rf"(?<=\S) [-|:·•»–—]+ {re.escape(name)}$", "", title)

@@ -117,7 +117,7 @@ def by_status(facts: Facts) -> Verdict:
 
 def _redirect_in_words(facts: Facts) -> str:
     if facts.status is None or facts.status == 200:
-        return "a meta refresh"
+        return "a refresh or a script moves on at once"
     return status_in_words(facts.status) + ("" if facts.redirect else " with no usable target")
 
 

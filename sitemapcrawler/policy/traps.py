@@ -166,15 +166,16 @@ def _filters(site: str, page: str, links: Sequence[str]) -> Suspicion | None:
     others = (_choices(link[len(site + prefix) :]) for link in links if link.startswith(site + prefix))
     changes = [other - chosen or chosen - other for other in others if len(other ^ chosen) <= 2]
     added = {choice for change in changes if len(change) == 1 for choice in change}
-    if "&" in query and len({name for name, _ in added}) > 1:
-        return Suspicion("filters", Pattern(Kind.FILTERS, rf"{re.escape(prefix)}.*&.*", f"{prefix}*&*"))
     name = query.partition("=")[0]
-    if len(added) > 2 and "&" not in query:
+    # Each view may also be on offer as products.csv or products.json.
+    views = rf"{re.escape(path)}(?:\.\w+)?\?{re.escape(route)}"
+    if "&" in query:
+        if len({name for name, _ in added}) > 1 or (len(added) > 2 and query.count(f"{name}=") > 1):
+            return Suspicion("filters", Pattern(Kind.FILTERS, f"{views}.*&.*", f"{prefix}*&*"))
+    elif len(added) > 2:
         mark = _LIST_SEPARATOR.findall(query)[0]
-        regex = rf"{re.escape(prefix + name)}=.*{re.escape(mark)}.*"
+        regex = f"{views}{re.escape(name)}=.*{re.escape(mark)}.*"
         return Suspicion("filters", Pattern(Kind.FILTERS, regex, f"{prefix}{name}=*{mark}*"))
-    if len(added) > 2 and query.count(f"{name}=") > 1:
-        return Suspicion("filters", Pattern(Kind.FILTERS, rf"{re.escape(prefix)}.*&.*", f"{prefix}*&*"))
     return None
 
 
@@ -194,7 +195,7 @@ def _path_filters(site: str, path: str, links: Sequence[str]) -> Suspicion | Non
     shop, chosen = match[1], match[2].split("/")[1:]
     prefix = f"{site}{shop}/"
     others = [set(link[len(prefix) :].rstrip("/").split("/")) for link in links if link.startswith(prefix)]
-    if set(chosen[1:]) not in others or sum(other > set(chosen) for other in others) < 1:
+    if set(chosen[1:]) not in others or not any(other > set(chosen) for other in others):
         return None
     regex = rf"{re.escape(shop)}(?:/{_PATH_CHOICE}){{2,}}/?"
     return Suspicion("filters", Pattern(Kind.FILTERS, regex, f"{shop}/*/*{'/' if path[-1] == '/' else ''}"))

@@ -13,7 +13,7 @@ from sitemapcrawler.options import Options
 from sitemapcrawler.publish.folder import Folder, made, opened
 from sitemapcrawler.publish.memory import Layout, Memory, digest, layout_in
 from sitemapcrawler.publish.parts import XmlFiles
-from sitemapcrawler.publish.published import is_our_file, published_locations
+from sitemapcrawler.publish.published import published_locations
 from sitemapcrawler.publish.robots_line import ROBOTS, write_robots
 from sitemapcrawler.publish.series import TEXT_FILE, TextFiles, free_names
 from sitemapcrawler.sitemap.entry import Entry
@@ -22,7 +22,7 @@ from sitemapcrawler.sitemap.line import Limits, Line, line_of
 from sitemapcrawler.sitemap.names import ENTRY_POINT
 from sitemapcrawler.summary import PublishedFile
 
-__all__ = ["Staged", "check_out", "is_our_file", "published_locations", "stage", "stage_lines"]
+__all__ = ["Staged", "check_out", "published_locations", "stage", "stage_lines"]
 
 PROBE_BYTES = 8192
 """More than a file system keeps in an inode, so that a full disk shows."""
@@ -111,7 +111,7 @@ def stage_lines(
                 _write_key(folder, key)
             robots = write_robots(folder, site_robots, before.robots_copies)
             deleted, old_text_files = _obsolete(folder, before)
-        withheld = robots.has_no_rules and site_robots is None and options.public_url is not None
+        withheld = robots.has_no_rules and site_robots is None
         if withheld:
             folder.warnings.append(
                 f"{options.out / ROBOTS} holds only the Sitemap line. If the public site has a robots.txt, "

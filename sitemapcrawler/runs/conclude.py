@@ -1,6 +1,6 @@
 """The end of a run: judge the pages, pass the guard, publish, tell others, and close the run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -77,7 +77,7 @@ class _Conclusion:
         broken = islice(
             self._pages.all(Outcome.NOT_FOUND), min(tally.outcomes[Outcome.NOT_FOUND], MAX_BROKEN_LINKS)
         )
-        summary = Summary(
+        return Summary(
             site=scope.root,
             status=Status.DRY_RUN,
             now=self._run.now,
@@ -89,21 +89,18 @@ class _Conclusion:
             outcomes={outcome: tally.outcomes[outcome] for outcome in Outcome if tally.outcomes[outcome]},
             reasons=tally.reasons(),
             broken_links=tuple(BrokenLink(page.url, page.status or 0, page.linked_from) for page in broken),
-            warnings=tuple(tally.warnings()),
+            warnings=tuple(self._warnings()),
         )
-        has_moved = urls.target(scope.source_root) != urls.target(self._job.scope.source_root)
-        return _warned(
-            summary,
-            f"Only one page is listed. {self._why_so_few()}"
-            if listed == 1 and not tally.is_partial
-            else None,
-            f"The start URL redirects out of its directory, so {scope.root} was crawled."
-            if has_moved
-            else None,
-            "The crawl had credentials, so private pages may be listed."
-            if self._options.private_headers
-            else None,
-        )
+
+    def _warnings(self) -> Iterator[str]:
+        scope, listed = self._location.scope, self._tally.outcomes[Outcome.LISTED]
+        if listed == 1 and not self._tally.is_partial:
+            yield f"Only one page is listed. {self._why_so_few()}"
+        if urls.target(scope.source_root) != urls.target(self._job.scope.source_root):
+            yield f"The start URL redirects out of its directory, so {scope.root} was crawled."
+        if listed and self._options.private_headers:
+            yield "The crawl had credentials, so private pages may be listed."
+        yield from self._tally.warnings()
 
     def _why_so_few(self) -> str:
         start_url = self._location.scope.start
@@ -141,7 +138,9 @@ class _Conclusion:
     def _publish(self, summary: Summary) -> Summary:
         options, run, scope, left_out = self._options, self._run, self._location.scope, Examples()
         listed = entries(self._pages, scope, options, run.now, left_out)
-        robots = None if scope.is_staged else self._location.robots
+        # A staging host's rules must never reach production, and a folder with none says nothing of them.
+        is_unknown = scope.is_staged or (self._job.folder and not self._location.robots)
+        robots = None if is_unknown else self._location.robots
         with stage(
             listed, scope.root, options, run.now, memory=self._standing.layout, site_robots=robots
         ) as staged:

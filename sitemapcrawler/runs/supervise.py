@@ -17,6 +17,7 @@ from sitemapcrawler.text import without_passwords
 
 MAX_CRASHES = 3
 _POLL_SECONDS = 0.2
+_CLOSING_SECONDS = 5
 
 Watcher = Callable[[Progress], None]
 
@@ -67,6 +68,10 @@ class Crew(ExitStack):
                 self._processes[0].has_ended(wait=_POLL_SECONDS)
                 for process in [process for process in self._processes if process.has_ended()]:
                     crashes += self._replace_if_crashed(process, run, may_crash=crashes < MAX_CRASHES)
+            if self._job.options.render:
+                # Given the time, a browser takes its temporary folder with it.
+                for process in self._processes:
+                    process.has_ended(wait=_CLOSING_SECONDS)
             return summary
 
     def _replace_if_crashed(self, process: CrawlerProcess, run: Run, may_crash: bool) -> bool:

@@ -32,16 +32,17 @@ def test_filters_in_many_categories_end_and_their_pagination_is_kept(site, crawl
         chosen = dict(parse_qsl(query))
         facets = [{f"f{facet}": f"v{value}"} for facet in range(4) for value in "abc"]
         links = [f"/{name}?{urlencode(sorted((chosen | facet).items()))}" for facet in facets]
-        links += [f"/{name}?page=2", f"/product/{name}-{chosen.get('page', 1)}"]
+        links += [f"/{name}?page=2", f"/product/{name}-{chosen.get('page', 1)}", f"/{name}.csv?{query}"]
         return Reply(links=links)
 
     site.page("/", links=[f"/shelf{number}" for number in range(30)])
+    site.route(r"/shelf\d+\.csv.*", lambda hit: Reply(type="text/csv"))
     site.route(r"/(shelf\d+)\??(.*)", category)
     site.route("/product/.*", lambda hit: Reply())
     done = crawl(site)
     assert sum(url.startswith("/product/") for url in done.urls) == 60
     assert not [url for url in done.urls if "&" in url]
-    assert len(site.hits) < 3_000
+    assert len(site.hits) < 3_500
 
 
 def test_several_relative_links_that_grow_the_path_end(site, crawl):

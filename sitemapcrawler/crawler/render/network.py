@@ -1,9 +1,7 @@
 """The requests that pages make for their scripts, styles and data: which are sent, and with what."""
 
 import asyncio
-import os
 from dataclasses import dataclass
-from urllib.parse import unquote_to_bytes
 
 import aiohttp
 from scrapy.http import Headers, Response
@@ -11,7 +9,7 @@ from yarl import URL
 
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.folder import Folder
-from sitemapcrawler.crawler.handler import MAX_HEADER_BYTES, _proxy_for, _read, header
+from sitemapcrawler.crawler.handler import FAILURES, MAX_HEADER_BYTES, header, proxy_for, read_up_to
 from sitemapcrawler.crawler.spider import SitemapSpider
 from sitemapcrawler.page import MAX_BODY_BYTES
 from sitemapcrawler.policy.outcomes import TOO_LONG, Rules
@@ -53,7 +51,7 @@ class Network:
     def __init__(self, spider: SitemapSpider, pages: aiohttp.ClientSession) -> None:
         job = spider.job
         self._spider, self._options = spider, job.options
-        self._folder = job.folder and _Assets(job.folder, job.scope.root)
+        self._folder = job.folder and Folder(job.folder, job.scope.root)
         self._cache: dict[tuple[str, str | None], Response] = {}
         self._session = aiohttp.ClientSession(
             connector=pages.connector,
@@ -74,7 +72,7 @@ class Network:
             self._spider.logger.debug("Not loaded: %s (%s)", urls.normalise(url), reason)
             return None
         if self._folder:
-            return self._folder.asset(url)
+            return self._folder.answer(url, any_type=True)
         if request.kind not in _CACHED_KINDS:
             return await self._fetch(url, request)
         key = url, request.headers.get("Origin")
@@ -122,13 +120,13 @@ class Network:
                 URL(url, encoded=True),
                 headers=headers,
                 data=request.body or None,
-                proxy=_proxy_for(urls.origin(url)),
+                proxy=proxy_for(urls.origin(url)),
                 allow_redirects=False,
             ) as answer:
                 is_media = answer.content_type.startswith(_MEDIA_TYPES)
-                body = b"" if is_media else await _read(answer, MAX_BODY_BYTES)
+                body = b"" if is_media else await read_up_to(answer, MAX_BODY_BYTES)
                 return Response(url, answer.status, Headers(answer.raw_headers), body)
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as error:
+        except FAILURES as error:
             self._spider.logger.debug("Not loaded: %s (%s)", urls.normalise(url), failure_in_words(error))
             return None
 
@@ -139,16 +137,3 @@ class Network:
 def _is_reusable(response: Response) -> bool:
     is_personal = "Set-Cookie" in response.headers or "no-store" in (header(response, "Cache-Control") or "")
     return response.status == 200 and not is_personal
-
-
-class _Assets(Folder):
-    def asset(self, url: str) -> Response | None:
-        """The folder's answer, with its body even if it is no page."""
-        response = self.answer(url, any_type=False)
-        if response.status != 200 or response.body:
-            return response
-        file = self._file(os.fsdecode(unquote_to_bytes(url.partition("?")[0].removeprefix(self._root))))
-        if file is None:
-            return None
-        with file.open("rb") as content:
-            return response.replace(body=content.read(MAX_BODY_BYTES))

@@ -14,7 +14,7 @@ from playwright.async_api import CDPSession, Error
 from scrapy.http import Response
 
 from sitemapcrawler import urls
-from sitemapcrawler.crawler.render_network import Network, Subrequest
+from sitemapcrawler.crawler.render.network import Network, Subrequest
 
 MAX_REQUESTS_PER_PAGE = 2_000
 MAX_AT_ONCE_PER_ORIGIN = 6

@@ -12,8 +12,8 @@ from scrapy.http import Response
 
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.handler import NoAnswerError
-from sitemapcrawler.crawler.render_network import Network
-from sitemapcrawler.crawler.render_traffic import Traffic
+from sitemapcrawler.crawler.render.network import Network
+from sitemapcrawler.crawler.render.traffic import Traffic
 from sitemapcrawler.page import MAX_BODY_BYTES
 
 QUIET_SECONDS = 0.5
@@ -25,7 +25,7 @@ READING_SECONDS = 20
 
 _LOOK_AGAIN_SECONDS = 0.1
 _INTERRUPT_AFTER_SECONDS = 1
-_WATCHER = files(__package__).joinpath("render_watcher.js").read_text(encoding="utf-8")
+_WATCHER = files(__package__).joinpath("watcher.js").read_text(encoding="utf-8")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,9 +59,13 @@ class Tab:
         self._traffic = Traffic(self._devtools, self._document, self._network)
         await self._traffic.hold()
         work = asyncio.create_task(self._run(timeout))
-        # A call to a tab that is gone may never be answered.
-        page.on("crash", lambda _: work.cancel())
-        page.on("close", lambda _: work.cancel())
+
+        def give_up(page: object) -> None:
+            """A call to a tab that is gone may never be answered."""
+            work.cancel()
+
+        page.on("crash", give_up)
+        page.on("close", give_up)
         try:
             await asyncio.wait([work])
         finally:

@@ -11,10 +11,10 @@ from w3lib.encoding import html_to_unicode
 
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.handler import NoAnswerError, SiteHandler, header
-from sitemapcrawler.crawler.render_browser import BrowserLostError, Chromium
-from sitemapcrawler.crawler.render_cookies import Cookies
-from sitemapcrawler.crawler.render_network import Network
-from sitemapcrawler.crawler.render_tab import Rendering, Tab
+from sitemapcrawler.crawler.render.browser import BrowserLostError, Chromium
+from sitemapcrawler.crawler.render.cookies import Cookies
+from sitemapcrawler.crawler.render.network import Network
+from sitemapcrawler.crawler.render.tab import Rendering, Tab
 from sitemapcrawler.crawler.spider import SitemapSpider
 from sitemapcrawler.extract.headers import media_type
 from sitemapcrawler.page import HTML_TYPES

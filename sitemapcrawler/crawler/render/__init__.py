@@ -1,0 +1,1 @@
+"""``--render``: Chromium runs each page, and the crawler answers every request that it makes."""
