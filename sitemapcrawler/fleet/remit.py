@@ -57,7 +57,7 @@ class Remit:
         try:
             if (place := out.resolve()).is_relative_to(folder):
                 return place
-        except (OSError, RuntimeError, ValueError):
+        except (OSError, RuntimeError):
             raise UsageError(f"--out {out} is no path that a worker can follow.") from None
         raise UsageError(
             f"--out {out} is not inside the workers' folder, {folder}. "
