@@ -6,6 +6,7 @@ from os import PathLike, fspath
 from pathlib import Path
 from threading import Event
 
+from sitemapcrawler.audit.reports.html import check_crawl_report, write_crawl_report
 from sitemapcrawler.config import Config, Source, gather, read_config
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options import Options
@@ -41,7 +42,9 @@ def pages(site: str, *, state: str | PathLike[str] | None = None) -> Iterator[Pa
 
 
 def _crawl(job: Job, stop: Event | None) -> Summary:
+    check_crawl_report(job)
     summary = run_job(job, stop=stop)
+    write_crawl_report(job, summary)
     if summary.error:
         raise RefusedError(summary.error)
     return summary

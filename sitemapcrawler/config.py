@@ -114,9 +114,15 @@ def gather(*sources: Source) -> Options:
 def _placed(name: str, value: Any, folder: Path) -> Any:
     if name == "rule" and isinstance(value, list):
         return [spelled(rule) if isinstance(rule, dict) else rule for rule in value]
+    if name == "start" and isinstance(value, list):
+        return [str(folder / each) if _is_file_in(folder, each) else each for each in value]
     if name in _PATH_FIELDS and isinstance(value, str | Path) and value and "://" not in str(value):
         return str(folder / Path(value).expanduser())
     return value
+
+
+def _is_file_in(folder: Path, name: object) -> bool:
+    return isinstance(name, str) and "://" not in name and (folder / name).is_file()
 
 
 def _can_name_a_file(text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 
 def utc(moment: datetime) -> datetime:
@@ -14,6 +15,7 @@ def current_time() -> datetime:
     return utc(datetime.now(UTC))
 
 
+@lru_cache(maxsize=256)
 def parse_date(text: str) -> datetime | None:
     """An ISO 8601, RFC 822 or RFC 850 date; None for anything else."""
     for parse in (datetime.fromisoformat, parsedate_to_datetime):

@@ -74,6 +74,13 @@ def _glob(text: str) -> str:
     return text
 
 
+def _not_empty(value: Any) -> Any:
+    """An unset shell variable must not mean the current folder."""
+    if value == "":
+        raise ValueError("should be a path")
+    return value
+
+
 AnyCase = BeforeValidator(_lowered)
 Repeatable = BeforeValidator(_lines)
 CommaSeparated = BeforeValidator(_words)
@@ -83,4 +90,4 @@ Moment = Annotated[datetime, BeforeValidator(_moment)]
 WebAddress = Annotated[str, AfterValidator(web_address)]
 Header = Annotated[str, AfterValidator(_header)]
 Glob = Annotated[str, AfterValidator(_glob)]
-LocalPath = Annotated[Path, AfterValidator(lambda path: path.expanduser())]
+LocalPath = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(lambda path: path.expanduser())]

@@ -39,7 +39,7 @@ class Scope:
     def __contains__(self, url: str) -> bool:
         return url.startswith(self.root) or url == self.start
 
-    @property
+    @cached_property
     def is_staged(self) -> bool:
         return self.root != self.source_root
 

@@ -9,7 +9,8 @@ from tests.support.crawls import grow_tree, listed_in
 def test_a_program_can_crawl_twice_and_read_the_pages(site, tmp_path):
     site.page("/", links=["/gone"])
     first = sitemapcrawler.crawl(site.url, out=tmp_path / "out", with_=["text"])
-    second = sitemapcrawler.crawl(site.url, out=tmp_path / "out", with_=["text"])
+    second = sitemapcrawler.crawl(site.url, out=tmp_path / "out", with_="text", report=tmp_path / "r.html")
+    assert f"{site.url}gone" in (tmp_path / "r.html").read_text()
     assert (first.status, first.listed, second.status) == ("published", 1, "unchanged")
     assert [page.outcome for page in sitemapcrawler.pages(site.url)] == [
         "listed",

@@ -40,6 +40,7 @@ def test_paths_in_a_file_start_from_its_folder(tmp_path):
         ("\nout = public", "not valid TOML.*line 2"),
         ("out = 'é'".encode("utf-16"), "not in UTF-8"),
         ("exclude = ['cart']", "should start with / or"),
+        ("out = ''", "should be a path"),
         ("min-interval = 5", "length of time"),
         ("min-interval = '99d'", "longer than max-interval"),
         ("header = 'hunter2'", "the value should look like"),

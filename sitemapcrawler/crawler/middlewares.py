@@ -38,7 +38,8 @@ class PoliteMiddleware(_Middleware):
     def process_response(self, request: Request, response: Response) -> Request | Response:
         gate, meta = self._spider.gate, request.meta
         gate.leave()
-        asked = asked_wait(header(response, "Retry-After"), header(response, "Date"))
+        retry_after = header(response, "Retry-After")
+        asked = asked_wait(retry_after, header(response, "Date")) if retry_after else 0
         if response.status in (429, 503):
             if not meta["attempts"] or response.status == 429:
                 gate.pace.refused(meta["at_once"], is_rate_limit=response.status == 429)

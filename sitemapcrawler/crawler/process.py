@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import logging
 import os
 import signal
 import sys
@@ -33,7 +34,11 @@ def main() -> int:
     asyncio.set_event_loop(uvloop.new_event_loop())
     settings = Settings()
     settings.setmodule("sitemapcrawler.crawler.settings")
-    settings.set("LOG_LEVEL", "DEBUG" if job.options.verbose else "ERROR")
+    if not job.options.verbose:
+        # Nobody would read the log record and the statistics that are made of every request.
+        logging.disable(logging.WARNING)
+        settings.set("EXTENSIONS_BASE", {})
+    settings.set("LOG_LEVEL", "DEBUG")
     with Database(job.state) as database:
         runs = Run.of(Site.register(database, job.scope.root, job.purpose), order["run_id"])
         if not runs:

@@ -92,7 +92,7 @@ def seed(job: Job, run: Run, pages: Iterable[str], *, are_start_links: bool) -> 
 def _start_pages(job: Job) -> Iterator[str]:
     fetcher = Fetcher(job.options, job.start)
     for given in job.options.start:
-        if Path(given).is_file():
+        if "://" not in given and Path(given).is_file():
             yield from start_pages(given, fetcher)
         elif (url := urls.absolute(given, job.start)) is None or not given.startswith(("/", "http")):
             raise UsageError(f"--start {given} is no file, and no address of a page or a sitemap.")

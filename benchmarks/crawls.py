@@ -1,0 +1,73 @@
+"""Crawls of Debian's JDK documentation, and of slow and strained servers."""
+
+import json
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.generated import Generated, counts, served
+from benchmarks.measure import Figure, Measured, crawl, measure, ratio
+from tests.support.servers import Nginx, nginx
+
+JDK_DOCS = Path("/usr/share/doc/openjdk-17-jre-headless/api")
+_SCRAPY = sys.executable, Path(__file__).with_name("peers") / "scrapy_peers.py"
+
+
+def _known_list(server: Nginx, folder: Path, conditional: bool) -> Measured:
+    """Bare Scrapy, asking for what the server has just been asked for."""
+    targets = {target for status, _, target in server.take_log() if status in (200, 304)}
+
+    def etag(target: str) -> str:
+        file = (JDK_DOCS / (target.partition("?")[0][1:] or "index.html")).stat()
+        return f'"{int(file.st_mtime):x}-{file.st_size:x}"'
+
+    (folder / "known.json").write_text(
+        json.dumps({server.origin + t: conditional and etag(t) for t in targets})
+    )
+    done = measure(*_SCRAPY, "known", folder / "known.json")
+    assert [status for status, _, _ in server.take_log()] == [304 if conditional else 200] * len(targets)
+    return done
+
+
+def jdk(folder: Path) -> Iterator[Figure]:
+    with nginx(JDK_DOCS) as server:
+        one = crawl(server.url, folder, "one")
+        known = _known_list(server, folder, conditional=False)
+        two = crawl(server.url, folder, "two", "--workers", 2, pages=one.summary["listed"])
+        wget = measure("wget2", "-qr", "-l0", "--max-threads=16", "-P", folder, server.url, exits=(0, 8))
+        stock = measure(*_SCRAPY, "stock", server.url)
+    yield ratio("JDK docs: stock CrawlSpider / one process", stock, one, at_least=11)
+    yield ratio("JDK docs: stock CrawlSpider / two workers", stock, two, at_least=17)
+    yield ratio("JDK docs: stock CrawlSpider / Scrapy on a known list", stock, known)
+    yield ratio("JDK docs: stock CrawlSpider / wget2", stock, wget)
+    yield Figure(
+        "JDK docs: peak memory", one.megabytes, "MB", f"{one.summary['listed']:,} listed", at_most=400
+    )
+
+
+def recrawl(folder: Path) -> Iterator[Figure]:
+    with nginx(JDK_DOCS) as server:
+        first = crawl(server.url, folder, "site")
+        server.take_log()
+        again = crawl(server.url, folder, "site", pages=first.summary["listed"])
+        bare = _known_list(server, folder, conditional=True)
+    assert again.summary["status"] == "unchanged"
+    yield ratio("JDK docs: unchanged recrawl / bare Scrapy's 304s", again, bare, at_most=1.4)
+
+
+def latency(folder: Path) -> Iterator[Figure]:
+    with served(Generated(2_000, latency=0.1)) as url:
+        done = crawl(url, folder, "site", pages=2_000)
+    ideal = 2_000 * 0.1 / 16
+    detail = f"{done.seconds:.2f} s / {ideal:.2f} s"
+    yield Figure("2,000 pages at 100 ms / the ideal", done.seconds / ideal, "x", detail, at_most=1.25)
+
+
+def strained(folder: Path) -> Iterator[Figure]:
+    with served(Generated(2_000, latency=0.01, connections=4)) as url:
+        crawl(url, folder, "site", pages=2_000)
+        requests, refused = counts(url)
+    detail = f"{refused} of {requests:,}; every page listed"
+    yield Figure(
+        "429 above 4 connections: requests refused", 100 * refused / requests, "%", detail, at_most=2
+    )

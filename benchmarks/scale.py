@@ -1,0 +1,36 @@
+"""A hundred thousand pages, their audit, and a million."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.generated import Generated, served
+from benchmarks.measure import COMMAND, Figure, crawl, measure, ratio
+
+_PAGES = 100_000
+
+
+def scale(folder: Path, million: bool) -> Iterator[Figure]:
+    with served(Generated(_PAGES)) as url:
+        small = crawl(url, folder, "small", pages=_PAGES)
+        sitemap = "--sitemap", folder / "small" / "sitemap.xml"
+        audit = measure(COMMAND, "audit", url, *sitemap, "--state", folder / "audit.db", "--format", "json")
+    assert not [finding for finding in audit.summary["findings"] if finding["code"].startswith("page-")]
+    yield Figure(
+        "100,000 pages: pages a second", _PAGES / small.seconds, "", f"{small.cpu_seconds:.0f} s of CPU"
+    )
+    yield ratio("100,000 pages: audit / crawl, time", audit, small, at_most=1.3)
+    detail = f"{audit.megabytes:.0f} MB / {small.megabytes:.0f} MB"
+    yield Figure(
+        "100,000 pages: audit / crawl, memory", audit.megabytes / small.megabytes, "x", detail, at_most=1.3
+    )
+    if not million:
+        return
+    with served(Generated(10 * _PAGES)) as url:
+        large = crawl(url, folder, "large", pages=10 * _PAGES)
+    detail = f"{large.seconds:.0f} s / 10 x {small.seconds:.1f} s"
+    yield Figure(
+        "1,000,000 pages / 100,000: time a page", large.seconds / small.seconds / 10, "x", detail, at_most=1.3
+    )
+    yield Figure("1,000,000 pages: peak memory of a process", large.megabytes, "MB", "", at_most=500)
+    state = sum(file.stat().st_size for file in folder.glob("large.db*"))
+    yield Figure("1,000,000 pages: state a page", state / 10 / _PAGES, "B", "", at_most=1000)
