@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.generated import Generated, counts, served
-from benchmarks.measure import Figure, Measured, crawl, measure, ratio
+from benchmarks.measure import Figure, Measured, crawl, mean, measure, ratio
 from tests.support.servers import Nginx, nginx
 
 JDK_DOCS = Path("/usr/share/doc/openjdk-17-jre-headless/api")
@@ -36,6 +36,9 @@ def jdk(folder: Path) -> Iterator[Figure]:
         two = crawl(server.url, folder, "two", "--workers", 2, pages=one.summary["listed"])
         wget = measure("wget2", "-qr", "-l0", "--max-threads=16", "-P", folder, server.url, exits=(0, 8))
         stock = measure(*_SCRAPY, "stock", server.url)
+        # A shared machine's speed drifts during the minutes that the stock spider takes.
+        one = mean(one, crawl(server.url, folder, "one again"))
+        two = mean(two, crawl(server.url, folder, "two again", "--workers", 2))
     yield ratio("JDK docs: stock CrawlSpider / one process", stock, one, at_least=11)
     yield ratio("JDK docs: stock CrawlSpider / two workers", stock, two, at_least=17)
     yield ratio("JDK docs: stock CrawlSpider / Scrapy on a known list", stock, known)

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("sitemapcrawler"))
@@ -53,6 +53,10 @@ def crawl(url: str, folder: Path, name: str, *flags: object, pages: int | None =
     if pages not in (None, done.summary["listed"]):
         sys.exit(f"{name} listed {done.summary['listed']} pages, not {pages}")
     return done
+
+
+def mean(first: Measured, second: Measured) -> Measured:
+    return replace(first, seconds=(first.seconds + second.seconds) / 2)
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,12 @@ SETTINGS = {
     "TELNETCONSOLE_ENABLED": False,
     "REMOTE_CONTROL_ENABLED": False,
 }
+# As ours is, so that a known list shows the floor that Scrapy sets.
+TUNED = {
+    "CONCURRENT_ITEMS": 1,
+    "SCHEDULER_PRIORITY_QUEUE": "scrapy.pqueues.ScrapyPriorityQueue",
+    "ASYNCIO_EVENT_LOOP": "uvloop.Loop",
+}
 
 
 class Stock(CrawlSpider):
@@ -43,6 +49,7 @@ class Known(Spider):
 
 
 if __name__ == "__main__":
-    process = AsyncCrawlerProcess(SETTINGS)
-    process.crawl(Stock if sys.argv[1] == "stock" else Known, start_urls=[sys.argv[2]])
+    is_stock = sys.argv[1] == "stock"
+    process = AsyncCrawlerProcess(SETTINGS if is_stock else SETTINGS | TUNED)
+    process.crawl(Stock if is_stock else Known, start_urls=[sys.argv[2]])
     process.start()

@@ -3,9 +3,10 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from time import monotonic
 
-from sitemapcrawler.crawler.gate import Gate, wait_for
+from sitemapcrawler.crawler.gate import Gate
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.frontier import Frontier
@@ -67,8 +68,7 @@ class Feed:
         """Until the crawl is finished or this worker's time is up."""
         next_exchange = 0.0
         while True:
-            is_starving = not self._waiting and self._out < max(self._gate.slots, 1)
-            if monotonic() >= next_exchange or len(self._records) >= BATCH or (is_starving and self._records):
+            if monotonic() >= next_exchange or self._is_exchange_urgent():
                 self._exchange(scope)
                 if not self._waiting and not self._out:
                     self.is_finished = self.frontier.is_finished()
@@ -79,8 +79,16 @@ class Feed:
             if self._waiting and self._out < 2 * self._gate.slots:
                 self._out += 1
                 yield self._waiting.popleft()
-            elif not (self._records and not self._waiting and self._out < max(self._gate.slots, 1)):
-                await wait_for(self._progress, max(next_exchange - monotonic(), 0))
+            elif not self._is_exchange_urgent():
+                self._progress.clear()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(next_exchange - monotonic()):
+                        await self._progress.wait()
+
+    def _is_exchange_urgent(self) -> bool:
+        """A batch is full, or slots stand empty while new links wait to be recorded."""
+        is_starving = not self._waiting and self._out < max(self._gate.slots, 1)
+        return len(self._records) >= (1 if is_starving else BATCH)
 
     def _interval(self) -> float:
         """An idle worker looks soon for what others have queued, and then ever less often."""

@@ -1,7 +1,7 @@
 """Letting requests out no faster than the site's limits and its present health allow."""
 
 import asyncio
-from contextlib import suppress
+from collections import deque
 from time import monotonic
 
 from scrapy.exceptions import IgnoreRequest
@@ -22,15 +22,15 @@ class Gate:
         self.busy = 0
         self.slots = 0
         self._last_sent = self._paused_until = float("-inf")
-        self._line = asyncio.Lock()
-        self._changed = asyncio.Event()
+        self._line: deque[asyncio.Future[int]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
 
     def allot(self, slots: int) -> None:
         if slots and not self.slots:
             # Another worker may have sent a request just now.
             self._last_sent = monotonic()
         self.slots = slots
-        self._changed.set()
+        self._admit()
 
     def pause(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, monotonic() + seconds)
@@ -43,24 +43,35 @@ class Gate:
         """Wait for a turn. Gives the number of requests that are out, this one included."""
         while self.slots and (wait := not_before - monotonic()) > 0:
             await asyncio.sleep(min(wait, _LOOK_AGAIN_SECONDS))
-        async with self._line:
-            while self.slots:
-                wait = max(self._paused_until, self._last_sent + max(self.delay, self.pace.gap)) - monotonic()
-                if wait <= 0 and self.busy < min(self.slots, self.pace.limit):
-                    self.busy += 1
-                    self._last_sent = monotonic()
-                    return self.busy
-                await wait_for(self._changed, wait if wait > 0 else None)
-        raise WithdrawnError
+        turn = asyncio.get_running_loop().create_future()
+        self._line.append(turn)
+        self._admit()
+        at_once: int = await turn
+        # The delay counts from now, in case something held up the event loop since the turn came.
+        self._last_sent = monotonic()
+        return at_once
 
     def leave(self) -> None:
+        """Tell the pace of the answer first, since this lets the next request out."""
         self.busy -= 1
-        self._changed.set()
+        self._admit()
 
-
-async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
-    """Until the event is next set, or for so long."""
-    event.clear()
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
+    def _admit(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        while self._line:
+            wait = max(self._paused_until, self._last_sent + max(self.delay, self.pace.gap)) - monotonic()
+            if self._line[0].cancelled():
+                self._line.popleft()
+            elif not self.slots:
+                self._line.popleft().set_exception(WithdrawnError())
+            elif self.busy >= min(self.slots, self.pace.limit):
+                return
+            elif wait > 0:
+                self._timer = asyncio.get_running_loop().call_later(wait, self._admit)
+                return
+            else:
+                self.busy += 1
+                self._last_sent = monotonic()
+                self._line.popleft().set_result(self.busy)

@@ -37,7 +37,6 @@ class PoliteMiddleware(_Middleware):
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         gate, meta = self._spider.gate, request.meta
-        gate.leave()
         retry_after = header(response, "Retry-After")
         asked = asked_wait(retry_after, header(response, "Date")) if retry_after else 0
         if response.status in (429, 503):
@@ -46,6 +45,7 @@ class PoliteMiddleware(_Middleware):
             self._obey(asked)
         else:
             gate.pace.answered(meta.get("download_latency") or monotonic() - meta["sent_at"])
+        gate.leave()
         return self._again(request, retry_wait(response.status, str(asked), meta["attempts"])) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:

@@ -39,7 +39,7 @@ class Tree:
     def __init__(self, html: str, *, scripting: bool = False) -> None:
         self.parser = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
         by_id: defaultdict[int, list[LexborNode]] = defaultdict(list)
-        for element in self.parser.css("*"):
+        for element in self.parser.root.traverse() if self.parser.root else ():
             by_id[element.tag_id].append(element)
         self._by_name = {elements[0].tag: elements for elements in by_id.values()}
 

@@ -18,7 +18,7 @@ MAX_REDIRECTS = 20
 
 _LEAVE = r"(?:log|sign)[-_]?out"
 _ACTION = re.compile(
-    rf"^[^?]*/{_LEAVE}(?:\.\w+)?/?(?:$|[?;])"
+    rf"^[^?]*/{_LEAVE}(?:\.(?:php|aspx?|jsp|do|cgi|cfm))?/?(?:$|[?;])"
     rf"|[?&](?:action|do)=(?:{_LEAVE}|delete|trash)(?:$|&)"
     r"|[?&](?:_wpnonce|nonce|sectok|csrf[^=&]*|add-to-cart)(?:$|[=&])",
     re.IGNORECASE,

@@ -1,6 +1,6 @@
 """Beginning a run, or taking up the one that was interrupted."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -16,7 +16,7 @@ from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sources import start_pages
 from sitemapcrawler.store import leases, suspects
 from sitemapcrawler.store.database import Database
-from sitemapcrawler.store.runs import UNLINKED_DEPTH, Run
+from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
 
 MAX_RESUME_AGE = timedelta(days=1)
@@ -72,21 +72,17 @@ def _resume_or_begin(job: Job, site: Site, unfinished: Run | None) -> Run:
     else:
         run = Run.begin(site, now, job.options_key)
     if run.location() is None:
-        seed(job, run, _start_pages(job), are_start_links=True)
+        run.seed(_start_links(job), depth=1, are_start_links=True)
         if job.options.due and (baseline := site.standing().baseline_run):
             suspects.inherit_traps(run, baseline)
     return run
 
 
-def seed(job: Job, run: Run, pages: Iterable[str], *, are_start_links: bool) -> None:
-    """Have these pages visited, whether or not anything links to them."""
-    options = job.options
-    resolved = filter(None, (urls.absolute(page, job.start) for page in pages))
-    addresses = (
-        job.scope.published(urls.without_tracking(url, options.dropped_parameters)) for url in resolved
-    )
-    is_limited = options.max_depth is not None or options.max_pages is not None
-    run.seed(addresses, UNLINKED_DEPTH if is_limited and not are_start_links else 1, are_start_links)
+def _start_links(job: Job) -> Iterator[str]:
+    """What ``--start`` names, as the crawl would know links to it."""
+    for page in _start_pages(job):
+        if url := urls.absolute(page, job.start):
+            yield job.scope.published(urls.without_tracking(url, job.options.dropped_parameters))
 
 
 def _start_pages(job: Job) -> Iterator[str]:
