@@ -26,6 +26,7 @@ class Feed:
         by_level = options.max_depth is not None or options.max_pages is not None
         self.frontier = Frontier(run, worker, job.keys, by_level, options.max_pages)
         self.is_finished = False
+        self.outages_in_a_row = 0
         self._gate, self._concurrency = gate, options.concurrency
         self._deadline = monotonic() + seconds if seconds else float("inf")
         self._waiting: deque[Visit] = deque()
@@ -49,6 +50,10 @@ class Feed:
         self._out += count
 
     def add(self, record: Record) -> None:
+        visited = record.visited
+        if visited.result.was_requested:
+            is_outage = record.is_failure and visited.facts and visited.facts.is_outage
+            self.outages_in_a_row = self.outages_in_a_row + 1 if is_outage else 0
         self._records.append(record)
         self._came_back()
 
@@ -61,8 +66,9 @@ class Feed:
         self._progress.set()
 
     def keep_alive(self) -> bool:
-        """Renew the lease while the queue is not yet open. False once the run has ended."""
-        return self.frontier.report([], lambda url: False, 0, 0, 0).is_open
+        """Renew the lease, and keep the slots that this worker has. False once the run has ended."""
+        held = min(self._gate.slots, 1) if self._gate.delay else self._gate.slots
+        return self.frontier.report([], lambda url: False, 0, held, 0).is_open
 
     async def visits(self, scope: Scope) -> AsyncIterator[Visit]:
         """Until the crawl is finished or this worker's time is up."""

@@ -21,8 +21,8 @@ MAX_CRAWL_DELAY = 3600
 _SUFFIX_LIST = TLDExtract(suffix_list_urls=(), cache_dir=None, include_psl_private_domains=True)
 
 
-class NoStartError(RefusedError):
-    """The crawl cannot begin."""
+class CannotCrawlError(RefusedError):
+    """The site cannot be crawled now, so the run ends as refused."""
 
 
 async def read_robots(origin: str, download: Callable[[str], Awaitable[Response]]) -> bytes:
@@ -33,13 +33,15 @@ async def read_robots(origin: str, download: Callable[[str], Awaitable[Response]
             response = await download(url)
         except NoAnswerError as error:
             step = next_step(Outcome.UNREACHABLE, str(error))
-            raise NoStartError(f"Nothing was published: {address} gave no answer: {error}.\n{step}") from None
+            raise CannotCrawlError(
+                f"Nothing was published: {address} gave no answer: {error}.\n{step}"
+            ) from None
         location = header(response, "Location") if 300 <= response.status < 400 else None
         if not (target := location and urls.absolute(location, url)):
             break
         url = target
     if is_unreadable(response.status):
-        raise NoStartError(
+        raise CannotCrawlError(
             f"Nothing was published: {address} answers {status_in_words(response.status)}, which forbids all "
             "crawling (RFC 9309).\nTry again when the site is well, or add --ignore robots."
         )
@@ -56,7 +58,7 @@ def moved(scope: Scope, start: Facts | None) -> Scope | None:
         return None
     source, target = scope.source_url(scope.start), scope.source_url(start.redirect)
     if urls.host(source) != urls.host(target) and _domain(source) != _domain(target):
-        raise NoStartError(
+        raise CannotCrawlError(
             f"Nothing was published: {source} redirects to another domain, {target}\n"
             "If the site has moved, crawl that address. If it is a login page, add --auth or --header."
         )

@@ -1,8 +1,8 @@
 """The spider. It keeps nothing of its own: URLs come from the store, and results go back to it."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import ExitStack
+from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any, Self
 
 from scrapy import Request, Spider, signals
@@ -17,10 +17,11 @@ from sitemapcrawler.crawler.handler import NoAnswerError
 from sitemapcrawler.crawler.locate import (
     MAX_CRAWL_DELAY,
     MAX_START_REDIRECTS,
-    NoStartError,
+    CannotCrawlError,
     moved,
     read_robots,
 )
+from sitemapcrawler.crawler.outage import MAX_OUTAGES_IN_A_ROW, wait_for_site
 from sitemapcrawler.crawler.visitor import Visitor
 from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError
 from sitemapcrawler.runs.conclude import refuse
@@ -75,10 +76,13 @@ class SitemapSpider(Spider):
                     request = self.visitor.request(visit)
                     request.errback = self._no_response
                     yield request
-        except NoStartError as error:
+                if self.feed.outages_in_a_row >= MAX_OUTAGES_IN_A_ROW and not self.job.options.force:
+                    await self._sit_out_outage()
+        except CannotCrawlError as error:
+            self.feed.stop()
             refuse(self.job, self.run, str(error))
         except WithdrawnError:
-            return
+            self.feed.stop()
         except SitemapCrawlerError as error:
             self.fail(error)
 
@@ -94,24 +98,39 @@ class SitemapSpider(Spider):
         self.feed.withdraw(meta["visit"], meta["attempts"])
         return None
 
+    async def _sit_out_outage(self) -> None:
+        probe = self.visitor.plain_request(self.scope.source_url(self.scope.start), {}, retries=0)
+        with self._kept_alive():
+            await wait_for_site(
+                lambda: self.crawler.engine.download_async(probe.copy()), self.run.progress().seconds
+            )
+        self.feed.outages_in_a_row = 0
+
     async def _find_start(self) -> list[Visited]:
         """One worker follows the start URL. The others wait for what it finds."""
         while (location := self.run.location()) is None:
             if self.feed.is_over or not self.feed.keep_alive():
                 raise WithdrawnError
             if self.feed.frontier.claim_start():
-                heartbeat = asyncio.create_task(self._keep_alive())
-                try:
+                with self._kept_alive():
                     return await self._follow_start()
-                finally:
-                    heartbeat.cancel()
             await asyncio.sleep(0.05)
         self._settle(location)
         return []
 
-    async def _keep_alive(self) -> None:
-        while self.feed.keep_alive():
-            await asyncio.sleep(LEASE_SECONDS / 10)
+    @contextmanager
+    def _kept_alive(self) -> Iterator[None]:
+        """Renews the lease while the feed, which otherwise does, stands still."""
+
+        async def renew() -> None:
+            while self.feed.keep_alive():
+                await asyncio.sleep(LEASE_SECONDS / 10)
+
+        heartbeat = asyncio.create_task(renew())
+        try:
+            yield
+        finally:
+            heartbeat.cancel()
 
     async def _follow_start(self) -> list[Visited]:
         self.gate.allot(1)
@@ -139,7 +158,7 @@ class SitemapSpider(Spider):
 
         try:
             return await read_robots(scope.source_origin, download)
-        except NoStartError:
+        except CannotCrawlError:
             if "robots" in self.job.options.ignore:
                 return None
             raise
@@ -159,7 +178,7 @@ class SitemapSpider(Spider):
         self.visitor = Visitor(self.job, location, self.run.now)
         asked = 0 if "robots" in options.ignore or self.job.folder else self.visitor.robots.crawl_delay
         if asked > MAX_CRAWL_DELAY:
-            raise NoStartError(
+            raise CannotCrawlError(
                 f"Nothing was published: robots.txt asks for a Crawl-delay of {asked:,.0f} seconds, at which "
                 "no crawl would end.\nLower it for sitemapcrawler, or add --ignore robots."
             )

@@ -14,15 +14,23 @@ from sitemapcrawler import urls
 from sitemapcrawler.fetch import Fetcher, NoAnswerError
 from sitemapcrawler.options import Options
 from sitemapcrawler.policy.outcomes import status_in_words
+from sitemapcrawler.store.database import batches
 from sitemapcrawler.summary import Status, Summary
 
 INDEXNOW_BATCH = 10_000
 AFTER_PUBLISH_SECONDS = 900
+MAX_NAMES_A_CALL = 1_000
+"""Linux starts no program that has a variable of over 128 KiB."""
 _OUTPUT_SHOWN = 500
 
 
 def run_after_publish(command: str, out: Path, site: str, files: Mapping[str, bool]) -> str | None:
     """``files`` has each changed name, and whether it still exists."""
+    failures = (_call(command, out, site, dict(batch)) for batch in batches(files.items(), MAX_NAMES_A_CALL))
+    return next(filter(None, failures), None)
+
+
+def _call(command: str, out: Path, site: str, files: Mapping[str, bool]) -> str | None:
     environment = os.environ | {
         "SITEMAP_SITE": site,
         "SITEMAP_DIR": str(out.absolute()),

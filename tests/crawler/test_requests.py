@@ -162,3 +162,15 @@ def test_a_huge_robots_txt_is_read_to_its_limit_and_copied_whole(site, crawl):
 def test_an_app_shell_served_as_robots_txt_is_not_copied(site, crawl):
     site.route(".*", lambda hit: Reply())
     assert crawl(site).files["robots.txt"].strip() == f"Sitemap: {site.url}sitemap.xml".encode()
+
+
+def test_deep_nesting_and_a_flood_of_links_cost_no_page(site, crawl):
+    flood = "".join(f'<a href="/closed/{number}">x</a>' for number in range(100_000))
+    site.page("/", links=["/deep", "/flood"])
+    site.page("/deep", body="<div>" * 100_000 + '<a href="/a">a</a>')
+    site.page("/flood", body=flood + '<a href="/b">b</a>')
+    site.page("/a")
+    site.page("/b")
+    done = crawl(site, "--exclude", "/closed/*")
+    assert done.urls == {"/", "/deep", "/flood", "/a", "/b"}
+    assert done.summary["outcomes"]["excluded"] == 100_000

@@ -1,5 +1,6 @@
 import json
 
+from sitemapcrawler.publish.notices import run_after_publish
 from tests.support.site import Reply, Site
 
 KEY = "0123456789abcdef"
@@ -20,6 +21,13 @@ def test_after_publish_gets_the_changed_files_until_it_succeeds_and_then_rests(s
     crawl(site, "--after-publish", TELL, "--gzip")
     crawl(site, "--after-publish", TELL)
     assert told.read_text() == "sitemap.xml|sitemap-1.xml.gz"
+
+
+def test_after_publish_is_called_in_turns_for_more_names_than_a_variable_holds(tmp_path):
+    names = [f"sitemap-{'section' * 8}-{number}.xml" for number in range(2_500)]
+    command = 'echo "$SITEMAP_CHANGED_FILES" >>"$SITEMAP_DIR/told"'
+    assert run_after_publish(command, tmp_path, "https://a.localhost/", dict.fromkeys(names, True)) is None
+    assert (tmp_path / "told").read_text().split() == names
 
 
 def test_indexnow_waits_for_the_upload_and_sends_batches(site, crawl):
