@@ -6,13 +6,14 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import crawls, files, fleet, scale
+from benchmarks import crawls, files, fleet, revisits, scale
 
 BENCHMARKS = {
     "jdk": crawls.jdk,
     "latency": crawls.latency,
     "strained": crawls.strained,
     "recrawl": crawls.recrawl,
+    "due": revisits.due,
     "scale": scale.scale,
     "check": files.check,
     "startup": files.startup,
