@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import COMMAND, PEERS, Figure, Measured, measure, ratio
+from benchmarks.measure import COMMAND, PEERS, Figure, Measured, in_turns, measure, ratio
 from tests.support.servers import nginx
 
 _READ_WITH_USP = """
@@ -31,6 +31,7 @@ def _rows(path: Path, count: int) -> Path:
 
 
 def _build(rows: Path, public_url: str = "https://shop.localhost/") -> Measured:
+    shutil.rmtree(rows.with_suffix(""), ignore_errors=True)
     return measure(COMMAND, "build", rows, "--public-url", public_url, "--out", rows.with_suffix(""))
 
 
@@ -48,13 +49,13 @@ def check(folder: Path) -> Iterator[Figure]:
 
 
 def startup(folder: Path) -> Iterator[Figure]:
-    def best(*command: object) -> Measured:
-        return min((measure(*command) for _ in range(5)), key=lambda done: done.seconds)
-
     _build(_rows(folder / "small.jsonl", 10))
-    scrapy = best(sys.executable, "-c", "import scrapy.crawler")
-    yield ratio("--help / import scrapy.crawler", best(COMMAND, "--help"), scrapy, at_most=1)
-    small = best(COMMAND, "check", folder / "small" / "sitemap.xml")
+    scrapy, helped, small = in_turns(
+        lambda: measure(sys.executable, "-c", "import scrapy.crawler"),
+        lambda: measure(COMMAND, "--help"),
+        lambda: measure(COMMAND, "check", folder / "small" / "sitemap.xml"),
+    )
+    yield ratio("--help / import scrapy.crawler", helped, scrapy, at_most=1)
     yield ratio("check of a small file / import scrapy.crawler", small, scrapy, at_most=1)
 
 
@@ -66,9 +67,9 @@ def build(folder: Path) -> Iterator[Figure]:
         )
     script = shutil.copy(Path(__file__).with_name("peers") / "build.mjs", peer)
     rows = _rows(folder / "rows.jsonl", 500_000)
-    theirs = measure("node", script, rows, folder)
+    theirs, ours = in_turns(lambda: measure("node", script, rows, folder), lambda: _build(rows))
     assert len(list(folder.glob("sitemap-*.xml"))) == 10
-    yield ratio("500,000 rows: npm's sitemap 9 / build", theirs, _build(rows), at_least=1)
+    yield ratio("500,000 rows: npm's sitemap 9 / build", theirs, ours, at_least=1)
     many = _build(_rows(folder / "many.jsonl", 5_000_000))
     yield Figure(
         "5,000,000 rows: peak memory of build", many.megabytes, "MB", f"{many.seconds:.0f} s", at_most=500

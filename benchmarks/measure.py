@@ -7,6 +7,7 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -53,6 +54,12 @@ def crawl(url: str, folder: Path, name: str, *flags: object, pages: int | None =
     if pages not in (None, done.summary["listed"]):
         sys.exit(f"{name} listed {done.summary['listed']} pages, not {pages}")
     return done
+
+
+def in_turns(*rivals: Callable[[], Measured]) -> list[Measured]:
+    """The median of five runs of each. They take turns, since a shared machine's speed drifts."""
+    rounds = [[rival() for rival in rivals] for _ in range(5)]
+    return [sorted(runs, key=lambda done: done.seconds)[2] for runs in zip(*rounds, strict=True)]
 
 
 def mean(first: Measured, second: Measured) -> Measured:

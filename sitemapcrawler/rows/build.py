@@ -4,6 +4,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from operator import itemgetter
 from pathlib import Path
 
 from sitemapcrawler.config import Source, gather
@@ -62,7 +63,7 @@ def _publish(fill: Callable[[Pages], None], options: Options) -> Summary:
         raise UsageError("--public-url is needed: the site's address, such as https://example.com/")
     started, now, root = time.monotonic(), options.now or current_time(), root_of(options.public_url)
     check_out(options)
-    with Sorter[Record]() as sorter, Sorter[tuple[str]]() as earlier:
+    with Sorter[Record](key=itemgetter(0)) as sorter, Sorter[tuple[str]]() as earlier:
         pages = Pages(sorter, root, options, now)
         fill(pages)
         if not pages.count:

@@ -36,8 +36,7 @@ class AmbiguousDateError(Exception):
 
 def read_date(text: str) -> str:
     """In UTC and W3C form, or empty for no value. Raises ValueError if the text is no date."""
-    if utc_time := _UTC_TIME.fullmatch(text):
-        written = f"{utc_time[1]}T{utc_time[2] or '00:00:00'}Z"
+    if written := _utc_time(text):
         datetime.fromisoformat(written)  # There may be no such day.
         return written
     text = normalize("NFKC", text)
@@ -54,6 +53,13 @@ def read_date(text: str) -> str:
     if not readings:
         raise ValueError(text)
     return w3c(readings[0])
+
+
+def _utc_time(text: str) -> str | None:
+    if len(text) == 20 and text[4::3] == "--T::Z" and text[11:13] != "24" and text.isascii():
+        return text
+    match = _UTC_TIME.fullmatch(text)
+    return match and f"{match[1]}T{match[2] or '00:00:00'}Z"
 
 
 @lru_cache(maxsize=16_384)

@@ -73,7 +73,7 @@ def _lines(file: BufferedReader) -> Iterator[str]:
 def _json_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
     for number, line in lines:
         try:
-            found = from_json(line)
+            found = from_json(line, cache_strings="keys")
         except (ValueError, TypeError) as error:
             if NOT_A_ROW.fullmatch(line) or line.lstrip().startswith(_JSON_COMMENT):
                 continue

@@ -8,7 +8,7 @@ from sitemapcrawler.rows.cells import NO_VALUE
 from sitemapcrawler.rows.omissions import Omission
 
 # A path that resolving and normalising would leave as it is. Most are, and this is many times quicker.
-_PLAIN_PATH = r"(?:/(?![./])[\w.,~-]*+)++"
+_PLAIN_PATH = re.compile(r"(?:/(?![./])[A-Za-z0-9_.,~-]*+)++")
 # Words, a spreadsheet's error, formula or total, or a JSON value: each would resolve as a relative path.
 _NO_ADDRESS = re.compile(r"[#=\[{<\"'“]|[^/?]*\s[^/]*$|(?i:https?(?:/|:(?!//)))|(?:Total|TOTAL)$")
 
@@ -18,13 +18,12 @@ class Locations:
         self._root = root
         self._origin = urls.origin(root)
         self._dropped = options.dropped_parameters
-        self._plain = re.compile(rf"(?:{re.escape(self._origin)})?({_PLAIN_PATH})", re.ASCII).fullmatch
         host = re.escape(urls.host(root).removeprefix("www."))
         self._lacks_scheme = re.compile(rf"(?i)www\.[\w-]+\.|{host}(?:[:/?]|$)").match
 
     def of(self, text: str) -> str | Omission:
-        if plain := self._plain(text):
-            loc = self._origin + plain[1]
+        if _PLAIN_PATH.fullmatch(path := text.removeprefix(self._origin)):
+            loc = self._origin + path
         elif text in NO_VALUE:
             return Omission.NO_URL
         elif resolved := self._resolved(text):

@@ -1,11 +1,10 @@
 """An entry once it is written, and the limits on a file of them."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -49,25 +48,22 @@ def line_of(entry: Entry, now: datetime) -> Line:
     return Line(entry.loc, xml, priority, lastmod, entry.title or "", news_xml)
 
 
-def size_of(lines: Sequence[Line]) -> int:
-    return sum(map(len, map(_XML, lines)))
-
-
 @dataclass(frozen=True)
 class Limits:
     urls: int
     size: int
 
     def hold(self, lines: Sequence[Line]) -> bool:
-        if len(lines) > self.urls or (size := size_of(lines)) > self.size:
+        if len(lines) > self.urls or (size := sum(map(len, map(_XML, lines)))) > self.size:
             return False
         return size + MAX_FRAME_BYTES <= self.size or len(urlset("", map(_XML, lines))) <= self.size
 
-    def room_for(self, lines: Sequence[Line]) -> int:
-        """How many of these lines, from the first, go in one file. Never none."""
-        sizes = list(accumulate(map(len, map(_XML, lines[: self.urls]))))
-        count = bisect_right(sizes, self.size - MAX_FRAME_BYTES)
-        # The frame is smaller than its most unless every extension is in use.
+    def room_for(self, lines: Sequence[Line], surely: int = 0) -> int:
+        """How many of these lines, from the first, go in one file. Never none.
+
+        ``surely`` is a number of them that is known to be within the size, and spares adding them up.
+        """
+        count = min(max(surely, 0), self.urls, len(lines))
         while count < len(lines) and self.hold(lines[: count + 1]):
             count += 1
         return max(count, 1)

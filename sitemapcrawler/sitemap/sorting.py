@@ -2,7 +2,7 @@
 
 import heapq
 import marshal
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
 from tempfile import TemporaryFile
 from typing import IO, Any, Generic, Self, TypeVar
@@ -17,9 +17,10 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
 class Sorter(Generic[Record]):
-    """Takes plain tuples of text and numbers, and gives them back in order."""
+    """Takes plain tuples of text and numbers, and gives them back once, in order. The sort is stable."""
 
-    def __init__(self) -> None:
+    def __init__(self, key: Callable[[Record], str] | None = None) -> None:
+        self._key = key
         self._files = ExitStack()
         self._runs: list[IO[bytes]] = []
         self._records: list[Record] = []
@@ -40,7 +41,7 @@ class Sorter(Generic[Record]):
         self._text += text_length
 
     def _spill(self) -> None:
-        self._records.sort()
+        self._records.sort(key=self._key)
         try:
             run = self._files.enter_context(TemporaryFile())  # noqa: SIM115
             for start in range(0, len(self._records), BATCH_RECORDS):
@@ -58,11 +59,13 @@ class Sorter(Generic[Record]):
 
     def __iter__(self) -> Iterator[Record]:
         if not self._runs:
-            self._records.sort()
-            return iter(self._records)
+            self._records.sort(key=self._key)
+            self._records.reverse()
+            # Each is let go as it is read, so that its memory serves whatever is made of it.
+            return (self._records.pop() for _ in range(len(self._records)))
         if self._records:
             self._spill()
-        return heapq.merge(*map(self._read, self._runs))
+        return heapq.merge(*map(self._read, self._runs), key=self._key)
 
     def _read(self, run: IO[bytes]) -> Iterator[Record]:
         run.seek(0)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from sitemapcrawler.sitemap.line import Limits, Line, size_of
+from sitemapcrawler.sitemap.line import Limits, Line
+from sitemapcrawler.sitemap.writer import MAX_FRAME_BYTES
 
 FILL = 0.9
 """How full a newly cut part is. The rest is room for pages to come."""
@@ -27,13 +28,14 @@ class Splitter:
         self._free_numbers = free_numbers
         self._used: set[int] = set()
         self._lines: list[Line] = []
-        self._size = 0
+        self._ends = [0]
+        """The running total of bytes before the first line in hand, and after each."""
 
     def add(self, line: Line) -> bool:
         """Whether enough is now known to ``cut`` a part."""
         self._lines.append(line)
-        self._size += len(line.xml)
-        return len(self._lines) > 2 * self._limits.urls or self._size > 2 * self._limits.size
+        self._ends.append(end := self._ends[-1] + len(line.xml))
+        return len(self._lines) > 2 * self._limits.urls or end - self._ends[0] > 2 * self._limits.size
 
     def cut(self) -> tuple[int, list[Line]]:
         """The next part. Earlier ranges stay as they are unless they have outgrown a file."""
@@ -51,7 +53,8 @@ class Splitter:
             yield self.cut()
 
     def _split_point(self, lines: list[Line]) -> int:
-        full = self._limits.room_for(lines)
+        surely = bisect_right(self._ends, self._ends[0] + self._limits.size - MAX_FRAME_BYTES) - 1
+        full = self._limits.room_for(lines, surely)
         roomy = max(int(full * FILL), 1)
         costs_a_file = self._limits.hold(lines[full:]) and not self._limits.hold(lines[roomy:])
         return full if costs_a_file else roomy
@@ -66,5 +69,5 @@ class Splitter:
         self._used.add(number)
         lines = self._lines[:count]
         del self._lines[:count]
-        self._size -= size_of(lines)
+        del self._ends[:count]
         return number, lines

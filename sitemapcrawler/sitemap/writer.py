@@ -54,9 +54,10 @@ def _escape(match: re.Match[str]) -> str:
 def url_element(
     loc: str, lastmod: str, changefreq: str | None = None, priority: float | None = None, extensions: str = ""
 ) -> bytes:
-    """``lastmod`` is in W3C form, or empty."""
+    """``loc`` is normalised, so only two characters need escaping. ``lastmod`` is in W3C form, or empty."""
+    loc = loc.replace("&", "&amp;").replace("'", "&apos;")
     dated = lastmod and f"<lastmod>{lastmod}</lastmod>"
-    return f"<url><loc>{escaped(loc)}</loc>{dated}{_hints(changefreq, priority)}{extensions}</url>\n".encode()
+    return f"<url><loc>{loc}</loc>{dated}{_hints(changefreq, priority)}{extensions}</url>\n".encode()
 
 
 @lru_cache(maxsize=1024)
