@@ -1,6 +1,8 @@
 """The failures that a user can act on. Each message says what happened and what to do."""
 
 EXIT_INTERRUPTED = 130
+OUT_OF_REACH = "Cannot reach the state"
+"""How the message of a lost database begins, by which it is known outside its process."""
 
 
 class SitemapCrawlerError(Exception):

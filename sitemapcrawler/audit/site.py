@@ -20,7 +20,8 @@ from sitemapcrawler.publish.guard import is_large_loss
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.runs.supervise import Crew, Watcher
+from sitemapcrawler.runs.processes import Crew
+from sitemapcrawler.runs.supervise import Watcher, see_through
 from sitemapcrawler.sources import SitemapFile
 from sitemapcrawler.store.database import BATCH
 from sitemapcrawler.store.listings import Listing, Listings
@@ -33,7 +34,7 @@ def audit(job: Job, given: Sequence[SitemapFile], watch: Watcher | None = None) 
     """The report, and the names of the files that were read. With no sitemap given, they are looked for."""
     check(job)
     try:
-        with Crew(job) as crew, exclusive_run(job) as run:
+        with Crew(job.options) as crew, exclusive_run(job) as run:
             try:
                 return _Audit(job, run).carry_out(given, crew, watch)
             finally:
@@ -120,7 +121,7 @@ class _Audit:
         lastmods = LastmodChecks(run.now, Run.of(run.site, baseline)[0].now if baseline else None)
         # Through the crawl, so that they are paced and rendered like the pages that they are compared with.
         run.seed(probe_urls(root), options.max_depth or 0, are_start_links=False)
-        summary = crew.see_through(run, watch)
+        summary = see_through(self._job, run, crew, watch)
         if summary.error or (location := run.location()) is None:
             raise RefusedError(summary.error)
         verdicts = Verdicts(Pages(run), location, options, run.now, root)

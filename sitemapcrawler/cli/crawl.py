@@ -2,6 +2,7 @@ import click
 
 from sitemapcrawler.cli.flags import Command, takes
 from sitemapcrawler.options import Group, Options
+from sitemapcrawler.runs.processes import Crew
 
 GROUPS = [group for group in Group if group not in (Group.FINDINGS, Group.FLEET)]
 
@@ -22,6 +23,8 @@ def command(site: str, as_json: bool, options: Options) -> int:
       sitemapcrawler crawl ./dist --public-url https://example.com/ --out ./dist
       sitemapcrawler crawl https://example.com/ --exclude '/cart/*' --with images,news --dry-run
     """
+    # Before the imports, so that the processes make theirs meanwhile.
+    crew = click.get_current_context().with_resource(Crew(options))
     from sitemapcrawler.cli.progress import shown_progress
     from sitemapcrawler.cli.summary import finish
     from sitemapcrawler.cli.terminal import say
@@ -35,7 +38,7 @@ def command(site: str, as_json: bool, options: Options) -> int:
         check_crawl_report(job)
     try:
         with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
-            summary = run_job(job, watch)
+            summary = run_job(job, watch, crew=crew)
     except KeyboardInterrupt:
         say("Interrupted. The same command goes on where this one was.")
         raise

@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it runs, so that the help is quick."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -73,4 +74,5 @@ def main() -> None:
         # The reader, such as head, has seen enough. Python would complain again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = 0
+    gc.freeze()  # Spares the search for cycles through every module as Python exits.
     sys.exit(code)

@@ -82,17 +82,16 @@ def _json_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
         if not isinstance(found, dict):
             raise RowError(number, 'this should be a JSON object, such as {"url": "/about"}.')
         try:
-            keys = _keys(tuple(found))
+            url, lastmod, changefreq, priority, title = _keys(tuple(found))
         except RowError as error:
             raise RowError(number, str(error)) from None
-        url, lastmod, changefreq, priority, title = map(found.get, keys)
         yield (
             number,
-            "" if url is None else str(url).strip(),
-            "" if lastmod is None else str(lastmod).strip(),
-            "" if changefreq is None else str(changefreq).strip(),
-            "" if priority is None else str(priority).strip(),
-            "" if title is None else str(title).strip(),
+            "" if (value := found.get(url)) is None else str(value).strip(),
+            "" if (value := found.get(lastmod)) is None else str(value).strip(),
+            "" if (value := found.get(changefreq)) is None else str(value).strip(),
+            "" if (value := found.get(priority)) is None else str(value).strip(),
+            "" if (value := found.get(title)) is None else str(value).strip(),
         )
 
 

@@ -1,15 +1,21 @@
-"""Crawler processes. Twisted's reactor cannot restart, so every crawl runs in processes of its own."""
+"""Crawler processes. Twisted's reactor cannot restart, so every crawl runs in processes of its own.
+
+This module imports little, so that the processes can load Scrapy while their parent loads the store.
+"""
 
 import json
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 from uuid import uuid4
 
-from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
-from sitemapcrawler.runs.job import Job
-from sitemapcrawler.store.database import OUT_OF_REACH
+from sitemapcrawler.errors import OUT_OF_REACH, RefusedError, SitemapCrawlerError, UsageError
+from sitemapcrawler.options import Options
+
+if TYPE_CHECKING:
+    from sitemapcrawler.runs.job import Job
 
 
 class CrashedError(RefusedError):
@@ -32,7 +38,7 @@ class CrawlerProcess:
             stderr=None if verbose else self._output,
         )
 
-    def assign(self, job: Job, run_id: int, seconds: float | None = None) -> None:
+    def assign(self, job: "Job", run_id: int, seconds: float | None = None) -> None:
         """Work on the run until it ends or, given ``seconds``, for about that long."""
         order = {"job": job.to_json(), "run_id": run_id, "worker": self.worker, "seconds": seconds}
         assert self._process.stdin is not None
@@ -68,3 +74,20 @@ class CrawlerProcess:
         """Nothing needs saving: a page counts as visited only once it is on record."""
         with self._output, suppress(BrokenPipeError), self._process:
             self._process.kill()
+
+
+class Crew(ExitStack):
+    """A job's crawler processes, which end when it does."""
+
+    def __init__(self, options: Options) -> None:
+        super().__init__()
+        self.processes: list[CrawlerProcess] = []
+        self._verbose = options.verbose
+        for _ in range(options.workers):
+            self.hire()
+
+    def hire(self) -> CrawlerProcess:
+        process = CrawlerProcess(self._verbose)
+        self.callback(process.stop)
+        self.processes.append(process)
+        return process

@@ -27,13 +27,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects import postgresql, sqlite
 
-from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.errors import OUT_OF_REACH, RefusedError, UsageError
 from sitemapcrawler.store import schema
 from sitemapcrawler.text import without_passwords
 
 BATCH = 2_000
 RECONNECT_SECONDS = 120
-OUT_OF_REACH = "Cannot reach the state"
 NEEDS_FLEET_EXTRA = "needs the fleet extra. In the project's folder: pip install '.[fleet]'"
 _BUSY_SECONDS = 300
 # Either end notices within a minute that the other's machine is gone, and the server frees its locks.
