@@ -2,11 +2,12 @@
 
 import json
 import sys
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.generated import Generated, counts, served
-from benchmarks.measure import Figure, Measured, crawl, mean, measure, ratio
+from benchmarks.measure import Figure, Measured, crawl, in_turns, mean, measure, ratio
 from tests.support.servers import Nginx, nginx
 
 JDK_DOCS = Path("/usr/share/doc/openjdk-17-jre-headless/api")
@@ -60,7 +61,7 @@ def recrawl(folder: Path) -> Iterator[Figure]:
 
 def latency(folder: Path) -> Iterator[Figure]:
     with served(Generated(2_000, latency=0.1)) as url:
-        done = crawl(url, folder, "site", pages=2_000)
+        (done,) = in_turns(lambda: crawl(url, Path(tempfile.mkdtemp(dir=folder)), "site", pages=2_000))
     ideal = 2_000 * 0.1 / 16
     detail = f"{done.seconds:.2f} s / {ideal:.2f} s"
     yield Figure("2,000 pages at 100 ms / the ideal", done.seconds / ideal, "x", detail, at_most=1.25)

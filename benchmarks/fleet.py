@@ -1,13 +1,14 @@
 """PostgreSQL beside SQLite, and what more Celery workers bring."""
 
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
 from benchmarks.crawls import JDK_DOCS
 from benchmarks.generated import Generated, served
-from benchmarks.measure import COMMAND, Figure, crawl, measure, ratio
+from benchmarks.measure import COMMAND, Figure, Measured, crawl, measure, ratio
 from tests.support import services
 from tests.support.servers import nginx
 
@@ -21,26 +22,26 @@ def postgresql(folder: Path) -> Iterator[Figure]:
 
 
 def fleet(folder: Path) -> Iterator[Figure]:
-    """The site would take 256 requests at once, and answers each after two seconds."""
-    pages, times = 3_000, {}
-    with served(Generated(pages, latency=2)) as url, services.postgresql() as database:
-        for count in (1, 2, 4):
-            with services.redis() as broker, ExitStack() as workers:
-                flags = (
-                    "--broker",
-                    broker.url,
-                    "--state",
-                    database.new_database(),
-                    "--out",
-                    folder / str(count),
-                )
-                for _ in range(count):
-                    command = [COMMAND, "worker", *flags, "--slots", "1"]
-                    worker = workers.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
-                    workers.callback(worker.terminate)
-                    assert worker.stderr and worker.stderr.readline()
-                limits = "--workers", count, "--concurrency", 256
-                times[count] = measure(COMMAND, "submit", url, *flags, *limits, "--wait", "--json")
-                assert times[count].summary["listed"] == pages
-    for count in (2, 4):
-        yield ratio(f"A slow site: one Celery worker / {count}", times[1], times[count])
+    """The sites would take 256 requests at once. One process can send them all, but has only six tabs."""
+    slow = {
+        "3,000 pages at 2 s": (Generated(3_000, latency=2), []),
+        "72 pages at 8 s, rendered": (Generated(72, latency=8), ["--render"]),
+    }
+    for name, (site, flags) in slow.items():
+        with served(site) as url, services.postgresql() as database:
+            one, two, four = (_submitted(url, database.new_database(), folder, n, flags) for n in (1, 2, 4))
+        assert {done.summary["listed"] for done in (one, two, four)} == {site.pages}
+        yield ratio(f"{name}: one Celery worker / two", one, two)
+        yield ratio(f"{name}: one Celery worker / four", one, four)
+
+
+def _submitted(url: str, state: str, folder: Path, count: int, flags: list[str]) -> Measured:
+    with services.redis() as broker, ExitStack() as workers:
+        shared = "--broker", broker.url, "--state", state, "--out", tempfile.mkdtemp(dir=folder)
+        for _ in range(count):
+            command = [COMMAND, "worker", *shared, "--slots", "1"]
+            worker = workers.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
+            workers.callback(worker.terminate)
+            assert worker.stderr and worker.stderr.readline()
+        limits = "--workers", count, "--concurrency", 256
+        return measure(COMMAND, "submit", url, *shared, *limits, *flags, "--wait", "--json")
