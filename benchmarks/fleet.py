@@ -25,7 +25,7 @@ def fleet(folder: Path) -> Iterator[Figure]:
     """The sites would take 256 requests at once. One process can send them all, but has only six tabs."""
     slow = {
         "3,000 pages at 2 s": (Generated(3_000, latency=2), []),
-        "72 pages at 8 s, rendered": (Generated(72, latency=8), ["--render"]),
+        "120 rendered pages at 4 s": (Generated(120, data_latency=4), ["--render"]),
     }
     for name, (site, flags) in slow.items():
         with served(site) as url, services.postgresql() as database:

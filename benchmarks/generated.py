@@ -25,6 +25,8 @@ class Generated:
     latency: float = 0
     connections: int | None = None
     """Above this many at once it answers 429, and it slows down on the way there."""
+    data_latency: float = 0
+    """If set, a script on each page asks for data that takes so long."""
     busy: int = 0
     requests: int = 0
     refused: int = 0
@@ -37,11 +39,16 @@ class Generated:
         anchors = "".join(f'<li><a href="/articles/{link}">Article {link}</a>' for link in links)
         text = " ".join(chance.choices(_WORDS, k=60))
         head = f"<!doctype html><title>Article {number}</title>"
+        if self.data_latency:
+            head += "<script>fetch('/data')</script>"
         return f"{head}<main><p>{text}</main><nav><ul>{anchors}</ul></nav>".encode()
 
     async def answer(self, path: str) -> tuple[int, bytes]:
         if path == "/counts":
             return 200, json.dumps([self.requests, self.refused]).encode()
+        if path == "/data":
+            await asyncio.sleep(self.data_latency)
+            return 200, b""
         if path != "/" and not path.removeprefix("/articles/").isdigit():
             return 404, b""
         self.requests += 1
