@@ -7,6 +7,7 @@ from contextlib import suppress
 from time import monotonic
 
 from sitemapcrawler.crawler.gate import Gate
+from sitemapcrawler.crawler.render import MAX_TABS
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.frontier import Frontier
@@ -28,6 +29,7 @@ class Feed:
         self.is_finished = False
         self.outages_in_a_row = 0
         self._gate, self._concurrency = gate, options.concurrency
+        self._capacity = MAX_TABS if options.render else options.concurrency
         self._deadline = monotonic() + seconds if seconds else float("inf")
         self._waiting: deque[Visit] = deque()
         self._out = 0
@@ -39,6 +41,11 @@ class Feed:
     @property
     def is_over(self) -> bool:
         return monotonic() >= self._deadline
+
+    @property
+    def _at_once(self) -> int:
+        """The pages that this worker can work on. It holds few more, so that others get their share."""
+        return min(self._gate.slots, self._capacity)
 
     def stop(self) -> None:
         """Take no more, and hand back what has not been sent."""
@@ -82,7 +89,7 @@ class Feed:
                         return
                 next_exchange = monotonic() + self._interval()
                 await asyncio.sleep(0)
-            if self._waiting and self._out < 2 * self._gate.slots:
+            if self._waiting and self._out < 2 * self._at_once:
                 self._out += 1
                 yield self._waiting.popleft()
             elif not self._is_exchange_urgent():
@@ -93,7 +100,7 @@ class Feed:
 
     def _is_exchange_urgent(self) -> bool:
         """A batch is full, or slots stand empty while new links wait to be recorded."""
-        is_starving = not self._waiting and self._out < max(self._gate.slots, 1)
+        is_starving = not self._waiting and self._out < max(self._at_once, 1)
         return len(self._records) >= (1 if is_starving else BATCH)
 
     def _interval(self) -> float:
@@ -115,6 +122,6 @@ class Feed:
             self._waiting.clear()
         self.frontier.give_back(self._withdrawn)
         self._withdrawn = {}
-        enough = min(max(2 * gate.slots, 2 * len(records)), 2 * BATCH) if gate.slots else 0
+        enough = min(2 * max(self._at_once, len(records)), 2 * BATCH) if gate.slots else 0
         if (wanted := enough - len(self._waiting)) > 0:
             self._waiting += self.frontier.take(wanted, len(self._waiting) + self._out)

@@ -1,12 +1,14 @@
 import os
 import signal
+import sqlite3
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
 
+from sitemapcrawler.crawler.render import MAX_TABS
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options import Options
 from sitemapcrawler.runs.browser import find_browser
@@ -82,6 +84,20 @@ def test_no_process_outlives_a_killed_crawl_and_no_profile_piles_up(site, crawl,
     assert crawl(site, "--render").urls == {"/"}
     assert not any(folder.exists() for folder in left)
     wait_until(lambda: not any(temporary.glob("**/playwright*")))
+
+
+def test_a_worker_leaves_to_others_the_pages_that_it_has_no_tabs_for(site, crawl, tmp_path):
+    site.page("/", links=[f"/page/{number}" for number in range(300)])
+    site.route(r"/page/\d+", lambda hit: Reply())
+    crawling = crawl.start(site, "--render", "--concurrency", "256")
+    wait_until(lambda: len(site.requested(r"/page/\d+")) > MAX_TABS)
+    with closing(sqlite3.connect(tmp_path / "state.db")) as state:
+        held = "SELECT count(*) FROM smc_visits WHERE worker IS NOT NULL AND result IS NULL"
+        [[leased]] = state.execute(held)
+    crawling.terminate()
+    crawling.communicate(timeout=100)
+
+    assert 0 < leased <= 6 * MAX_TABS
 
 
 def test_a_missing_or_broken_browser_is_named_with_the_way_out(site, crawl, tmp_path):

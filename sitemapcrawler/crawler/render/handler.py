@@ -11,6 +11,7 @@ from w3lib.encoding import html_to_unicode
 
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.handler import NoAnswerError, SiteHandler, header
+from sitemapcrawler.crawler.render import MAX_TABS
 from sitemapcrawler.crawler.render.browser import BrowserLostError, Chromium
 from sitemapcrawler.crawler.render.cookies import Cookies
 from sitemapcrawler.crawler.render.network import Network
@@ -19,7 +20,6 @@ from sitemapcrawler.crawler.spider import SitemapSpider
 from sitemapcrawler.extract.headers import media_type
 from sitemapcrawler.page import HTML_TYPES
 
-MAX_TABS = 6
 MAX_BROWSERS_PER_PAGE = 2
 
 # With these the browser would save the page or leave it.
