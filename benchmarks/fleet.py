@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
+import psycopg
+
 from benchmarks.crawls import JDK_DOCS
 from benchmarks.generated import Generated, served
 from benchmarks.measure import COMMAND, Figure, Measured, crawl, measure, ratio
@@ -16,9 +18,19 @@ from tests.support.servers import nginx
 def postgresql(folder: Path) -> Iterator[Figure]:
     with nginx(JDK_DOCS) as server, services.postgresql() as database:
         sqlite = crawl(server.url, folder, "sqlite")
-        state = "--state", database.new_database()
-        on_server = crawl(server.url, folder, "server", *state, pages=sqlite.summary["listed"])
+        state, pages = database.new_database(), sqlite.summary["listed"]
+        empty = _bytes_of(state)
+        on_server = crawl(server.url, folder, "server", "--state", state, pages=pages)
+        stored = _bytes_of(state) - empty
     yield ratio("JDK docs: PostgreSQL / SQLite", on_server, sqlite, at_most=1.5)
+    yield Figure("JDK docs on PostgreSQL: time a page", 1000 * on_server.seconds / pages, "ms", "")
+    yield Figure("JDK docs on PostgreSQL: state a page", stored / pages, "B", "")
+
+
+def _bytes_of(database: str) -> int:
+    with psycopg.connect(database) as connection:
+        [[size]] = connection.execute("SELECT pg_database_size(current_database())")
+    return size
 
 
 def fleet(folder: Path) -> Iterator[Figure]:
