@@ -13,7 +13,7 @@ from pathlib import Path
 
 COMMAND = str(Path(sys.executable).with_name("sitemapcrawler"))
 PEERS = Path(__file__).with_name(".peers")
-MAX_SECONDS = 3600
+MAX_SECONDS = 3 * 3600
 
 
 @dataclass(frozen=True)
