@@ -31,7 +31,7 @@ def outcome(content):
         f"<rss><channel><link>x</link><item><link>{A}</link></item><item><guid>{B}</guid></item></channel></rss>",
         f'<feed><entry><link rel="self" href="x"/><link href="{A}"/></entry>'
         f'<entry><link href="{B}"/></entry></feed>',
-        gzip.compress(f"{A}\n".encode()) + gzip.compress(B.encode()) + bytes(9),
+        gzip.compress(f"{A}\n".encode(), mtime=0) + gzip.compress(B.encode(), mtime=0) + bytes(9),
     ],
 )
 def test_every_kind_of_sitemap_gives_its_locations(content):
