@@ -65,7 +65,7 @@ def likeness_key(url: str, facts: Facts) -> int | None:
     target = temporary_target(url, facts)
     if target:
         return _hash(target)
-    if facts.fingerprint is None or facts.redirect:
+    if facts.fingerprint is None or facts.redirect or facts.status != 200:
         return None
     return _hash(facts.title, facts.masked_fingerprint or _comparable(facts))
 

@@ -10,7 +10,7 @@ from html import escape
 from typing import Any
 
 from tests.support.command import NOW
-from tests.support.site import Hit, Reply, Site
+from tests.support.site import ERROR_PAGE, Hit, Reply, Site
 
 Table = dict[str, Any]
 
@@ -63,6 +63,12 @@ def content(page: Table | str, name: str) -> bytes:
     if "base64" in page:
         return base64.b64decode(page["base64"])
     text = page.get("body")
+    if (
+        text is None
+        and page.get("status", 200) >= 400
+        and not page.keys() & {"links", "head", "main", "footer"}
+    ):
+        text = ERROR_PAGE.format(page["status"])
     if text is None:
         main = page.get("main", f"<p>All about {escape(name)}</p>")
         links = "".join(f'<a href="{escape(link)}">link</a>\n' for link in page.get("links", []))

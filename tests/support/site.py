@@ -10,6 +10,11 @@ from email.utils import parsedate_to_datetime
 from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+ERROR_PAGE = (
+    "<html><head><title>Error {0}</title></head><body><h1>Error {0}</h1><p>A web server</p></body></html>"
+)
+"""As on a real server, every error of one status has the same page."""
+
 
 @dataclass
 class Reply:
@@ -34,6 +39,8 @@ class Reply:
     def content(self, target):
         if self.body is not None:
             return self.body.encode() if isinstance(self.body, str) else self.body
+        if self.status >= 400 and not (self.links or self.head or self.main or self.footer):
+            return ERROR_PAGE.format(self.status).encode()
         links = "".join(f'<a href="{escape(link)}">link</a>' for link in self.links)
         main = f"<p>All about {escape(target)}</p>" if self.main is None else self.main
         return (
