@@ -1,9 +1,17 @@
-"""Moments in time as pages, headers and sitemaps write them. All are UTC, to the second."""
+"""Moments in time as pages, headers and sitemaps write them. All are UTC, to the second.
 
+Also the limit that ``--max-time`` sets on a run.
+"""
+
+import math
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime, timedelta, timezone
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
+from time import monotonic
 
 # Near-ISO 8601 dates that templates write: 20201123T17:03:00Z, 2020-9-24, 12:27:14+02:00CET, 07:55:59CDT.
 _NEAR_ISO = re.compile(
@@ -89,3 +97,29 @@ def _parse_near_iso(text: str) -> datetime:
 def w3c(moment: datetime) -> str:
     """``2026-04-23T09:30:15Z``."""
     return utc(moment).isoformat().replace("+00:00", "Z")
+
+
+class OutOfTimeError(Exception):
+    """The block of ``time_limit`` has run for as long as it may."""
+
+
+_deadline = ContextVar("deadline", default=math.inf)
+
+
+@contextmanager
+def time_limit(length: timedelta | None) -> Iterator[None]:
+    """Whatever waits or reads within the block checks this limit, however deep it is called."""
+    token = _deadline.set(monotonic() + length.total_seconds() if length else math.inf)
+    try:
+        yield
+    finally:
+        _deadline.reset(token)
+
+
+def seconds_left() -> float:
+    return _deadline.get() - monotonic()
+
+
+def check_time_limit() -> None:
+    if seconds_left() <= 0:
+        raise OutOfTimeError

@@ -21,3 +21,9 @@ class RefusedError(SitemapCrawlerError):
 
 class UnreachableStateError(RefusedError):
     """The database server went away, or restarted. A retry may succeed."""
+
+
+def machine_fault(error: OSError) -> str:
+    """The cause and the next step, for a failure that no code expected, such as a full disk."""
+    place = f" ({error.filename})" if error.filename else ""
+    return f"{error.strerror or error}{place}. Check the free space and the permissions, then run this again."

@@ -6,12 +6,20 @@ from difflib import get_close_matches
 
 # C0 and C1 controls drive terminals; the others reorder what is shown.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_URL_PASSWORD = re.compile(r"(://[^/:@\s]*:)[^\s/]*(?=@)|([?&]password=)[^&\s]*")
+# GitHub Actions and Azure Pipelines obey what follows these in a job's output: ::error:: and ##[error].
+_CI_COMMAND = re.compile(r"^[^\S\n]*:(?=:)|#(?=#(?:vso)?\[)", re.MULTILINE)
+# People type a / in a password as it is. Only digits before a / are a port.
+_URL_PASSWORD = re.compile(r"(://[^/:\[\s]*:)(?!\d+/)(?:(?!://)\S)*(?=@)|([?&]password=)[^&\s]*")
 
 
 def printable(text: str) -> str:
-    """The text with its control characters spelled out, so that no terminal obeys them."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+    """The text with its control characters spelled out, so that no terminal or CI runner obeys them."""
+    text = _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _CI_COMMAND.sub(lambda match: f"{match[0][:-1]}\\x{ord(match[0][-1]):02x}", text)
+
+
+def one_line(text: str) -> str:
+    return printable(text.replace("\n", "\\n"))
 
 
 def spreadsheet_cell(value: object) -> str:

@@ -4,9 +4,11 @@ import shutil
 import site as python_site
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 PROJECT = Path(__file__).parents[1]
 
@@ -53,3 +55,17 @@ def test_an_installed_copy_crawls_and_reports(site, tmp_path, source):
     assert site.url in (tmp_path / "sitemaps/sitemap.html").read_text()
     assert site.url in (tmp_path / "report.html").read_text()
     assert str(venv) in call(venv / "bin/python", "-c", "import sitemapcrawler as s; print(s)", cwd=tmp_path)
+
+
+@pytest.mark.parametrize(("machine", "allowed"), [("x86_64", False), ("arm64", True)])
+def test_an_intel_mac_gets_a_cryptography_that_has_a_wheel(machine, allowed):
+    needs = map(
+        Requirement, tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]["dependencies"]
+    )
+    mac = {"sys_platform": "darwin", "platform_machine": machine}
+    bounds = [
+        need.specifier
+        for need in needs
+        if need.name == "cryptography" and (not need.marker or need.marker.evaluate(mac))
+    ]
+    assert all("49.0.0" in bound for bound in bounds) == allowed

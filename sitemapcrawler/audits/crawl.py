@@ -14,12 +14,12 @@ from sitemapcrawler.http.client import run_blocking
 from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.http.start import CannotCrawlError, crawl_delay, read_robots
 from sitemapcrawler.policy.reach import authority
-from sitemapcrawler.runs.begin import check, exclusive_run
+from sitemapcrawler.runs.begin import exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.processes import WorkerProcesses
 from sitemapcrawler.runs.refusals import nothing_done
-from sitemapcrawler.runs.supervise import Watcher, supervise
+from sitemapcrawler.runs.supervise import Watcher, attempt, supervise
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
 
@@ -38,9 +38,8 @@ def audit_job(job: Job) -> Job:
 
 @contextmanager
 def audit_run(job: Job) -> Iterator[tuple[Run, WorkerProcesses]]:
-    check(job)
     try:
-        with WorkerProcesses(job.options) as workers, exclusive_run(job) as run:
+        with attempt(job), WorkerProcesses(job.options) as workers, exclusive_run(job) as run:
             try:
                 yield run, workers
             finally:

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import click
 
 from sitemapcrawler.cli.flags import GroupedCommand, takes, with_site_table
@@ -25,7 +27,9 @@ def command(site: str, as_json: bool, options: Options) -> int:
     """
     options = with_site_table(site)
     # Started before the imports below, so that the processes do their own imports meanwhile.
-    workers = click.get_current_context().with_resource(WorkerProcesses(options))
+    workers = None
+    with suppress(OSError):  # The job will meet this failure too, and send an alert.
+        workers = click.get_current_context().with_resource(WorkerProcesses(options))
     from sitemapcrawler.cli.progress import shown_progress
     from sitemapcrawler.cli.summary import finish
     from sitemapcrawler.cli.terminal import INTERRUPTED, say

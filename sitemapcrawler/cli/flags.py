@@ -98,13 +98,13 @@ def sources() -> tuple[Config, tuple[Source, ...]]:
 
 
 def with_site_table(site: str, leave_out: Collection[str] = ()) -> Options:
-    """The running command's options, with those of the ``[[site]]`` table whose files it would write."""
+    """The running command's options, with those of the site's ``[[site]]`` table."""
     from sitemapcrawler.cli.terminal import say
     from sitemapcrawler.options.tables import options_by_hand
 
-    options, place = options_by_hand(site, *sources(), leave_out)
-    if place:
-        say(f"Using the options of {place}, which publishes this site to the same folder.")
+    options, said = options_by_hand(site, *sources(), leave_out)
+    if said:
+        say(said)
     return options
 
 

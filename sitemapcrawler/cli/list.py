@@ -13,14 +13,13 @@ from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.sitemap.read.fields import fields_of
 from sitemapcrawler.sitemap.read.records import Fault, Kind, Record
-from sitemapcrawler.text import counted, printable
+from sitemapcrawler.text import counted, one_line
 
 
 def _as_text(record: Record, file: SitemapFile) -> str:
     loc = record.loc or ""
-    if loc.isprintable():
-        return loc
-    return printable(loc).replace("\n", "\\n")
+    is_plain = loc.startswith("http") and loc.isprintable() and "##" not in loc
+    return loc if is_plain else one_line(loc)
 
 
 def _as_json(record: Record, file: SitemapFile) -> str:

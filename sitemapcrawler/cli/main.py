@@ -7,7 +7,7 @@ from importlib import import_module
 
 import click
 
-from sitemapcrawler.errors import EXIT_INTERRUPTED, SitemapCrawlerError
+from sitemapcrawler.errors import EXIT_INTERRUPTED, SitemapCrawlerError, machine_fault
 from sitemapcrawler.system.runtime import is_broken_pipe, prepare_process
 from sitemapcrawler.text import printable, without_passwords
 
@@ -80,10 +80,12 @@ def main() -> None:
     except (click.Abort, KeyboardInterrupt):
         code = EXIT_INTERRUPTED
     except OSError as error:
-        if not is_broken_pipe(error):
-            raise
-        # The reader, such as head, has seen enough. Python would complain again as it exits.
+        # Python would try the unwritten output again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        code = 0
+        if is_broken_pipe(error):
+            code = 0  # The reader, such as head, has seen enough.
+        else:
+            click.echo(printable(f"The output is not complete: {machine_fault(error)}"), err=True)
+            code = SitemapCrawlerError.exit_code
     gc.freeze()  # Spares the search for cycles through every module as Python exits.
     sys.exit(code)

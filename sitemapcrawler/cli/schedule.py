@@ -37,9 +37,10 @@ class _AlertingCommand(GroupedCommand):
         try:
             return super().invoke(ctx)
         except SitemapCrawlerError as error:
-            if not ctx.params["recipe"] and not sys.stderr.isatty():
-                for webhook_options in _webhooks():
-                    warning = alert(_config_name(), f"No site was run. {error}", webhook_options)
+            is_by_hand = ctx.params["recipe"] or ctx.params["only_site"] or sys.stderr.isatty()
+            if not is_by_hand:
+                for recipient in _recipients():
+                    warning = alert(_config_name(), f"No site was run. {error}", recipient)
                     if warning:
                         _log(f"Warning: {warning}")
             raise
@@ -49,11 +50,12 @@ def _config_name() -> str:
     return str((click.get_current_context().params["config"] or DEFAULT_CONFIG).absolute())
 
 
-def _webhooks() -> list[Options]:
-    from sitemapcrawler.schedule.alerts import webhooks_of
+def _recipients() -> list[Options]:
+    from sitemapcrawler.schedule.alerts import RECIPIENT_KEYS, recipients_of
 
-    given = click.get_current_context().params["webhook"] or environment().values.get("webhook")
-    return webhooks_of(Path(_config_name()), given)
+    flags = click.get_current_context().params
+    given = {key: flags[key] or environment().values.get(key) for key in RECIPIENT_KEYS}
+    return recipients_of(Path(_config_name()), {key: value for key, value in given.items() if value})
 
 
 def _log_to(context: click.Context, parameter: click.Parameter, path: Path | None) -> None:
@@ -75,6 +77,7 @@ def _log_to(context: click.Context, parameter: click.Parameter, path: Path | Non
 
 @click.command("schedule", cls=_AlertingCommand)
 @click.option("--once", is_flag=True, help="Run the sites that are due, and exit.")
+@click.option("--run", "only_site", metavar="URL", help="Run this site's tables now, due or not, and exit.")
 @click.option(
     "--jobs",
     type=click.IntRange(1, MAX_JOBS),
@@ -104,7 +107,12 @@ def _log_to(context: click.Context, parameter: click.Parameter, path: Path | Non
 )
 @takes(*GROUPS, "broker")
 def command(
-    once: bool, jobs: int | None, recipe: str | None, status_page: Path | None, options: Options
+    once: bool,
+    only_site: str | None,
+    jobs: int | None,
+    recipe: str | None,
+    status_page: Path | None,
+    options: Options,
 ) -> int:
     """Keep the [[site]] tables of the config file fresh, until stopped.
 
@@ -116,18 +124,22 @@ def command(
     Examples:
       sitemapcrawler schedule --config sites.toml
       sitemapcrawler schedule --once
+      sitemapcrawler schedule --run https://example.com/
       sitemapcrawler schedule --print systemd
     """
     from sitemapcrawler.fleet.status_page import check_status_page, kept_fresh
     from sitemapcrawler.schedule.alerts import clear_alert
     from sitemapcrawler.schedule.recipes import RECIPES, Call
     from sitemapcrawler.schedule.scheduler import Scheduler
-    from sitemapcrawler.schedule.sites import read_sites
+    from sitemapcrawler.schedule.sites import read_sites, tables_of
 
     config, overrides = sources()
     sites = read_sites(config, overrides)
+    if only_site and recipe:
+        raise UsageError("--run does not go with --print, whose timer runs every site when it is due.")
+    once = once or bool(only_site)
     if (recipe or not once) and any(site.job.options.now for site in sites):
-        raise UsageError("--now fixes the time, so it works only with --once, and not with --print.")
+        raise UsageError("--now fixes the time, so it works only with --once or --run, and not with --print.")
     site_jobs = [site.job for site in sites]
     if status_page:
         check_status_page("--status-page", status_page, site_jobs, [config.path])
@@ -135,9 +147,11 @@ def command(
         flags = list(_flags_to_print({**overrides[-1].values, "jobs": jobs, "status_page": status_page}))
         click.echo(RECIPES[recipe](Call(config.path, sites, flags)))
         return 0
+    if only_site:
+        sites = tables_of(only_site, sites)
     can_run = [_check(site) for site in sites]
-    for webhook_options in _webhooks():
-        clear_alert(_config_name(), webhook_options)
+    for recipient in _recipients():
+        clear_alert(_config_name(), recipient)
     stop = Event()
     signals: list[int] = []
 
@@ -151,7 +165,7 @@ def command(
     scheduler = Scheduler(sites, _start, _log, jobs or DEFAULT_JOBS, stop)
     with kept_fresh(status_page, site_jobs, scheduler.failures, _log):
         if once:
-            went_well = scheduler.run_once()
+            went_well = scheduler.run_once(even_if_not_due=bool(only_site))
             if not signals and not any(can_run):
                 return UsageError.exit_code
             if not signals:
@@ -227,8 +241,8 @@ def _is_for_workers(job: "Job") -> bool:
 
 
 def _for_workers(job: "Job") -> "Job":
-    """The webhook is not submitted. It reports a failed submission here, and the workers have their own."""
-    return replace(job, options=job.options.but(webhook=None))
+    """Alerts are not submitted. These tell of a failed submission, and the workers have their own."""
+    return replace(job, options=job.options.but(webhook=None, notify=()))
 
 
 def _log(line: str) -> None:

@@ -16,7 +16,7 @@ from sitemapcrawler.system import IS_WINDOWS
 DEFAULT_SLICE_SECONDS = 60
 MAX_SLOTS = 256
 
-_OWN_OPTIONS = ("chromium", "html_template", "upload", "after_publish", "webhook", "heartbeat")
+_OWN_OPTIONS = ("chromium", "html_template", "upload", "after_publish", "webhook", "notify", "heartbeat")
 
 
 @click.command("worker", cls=GroupedCommand)

@@ -1,7 +1,7 @@
 """What the Scrapy components of one crawler process share."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from time import monotonic
@@ -13,7 +13,7 @@ from scrapy.exceptions import NotConfigured
 from sitemapcrawler.crawler.items import PageItem
 from sitemapcrawler.crawler.rate_limiter import RateLimiter
 from sitemapcrawler.crawler.visitor import Visitor
-from sitemapcrawler.http.cookies import CookieJar
+from sitemapcrawler.http.cookies import Cookie, CookieCipher, CookieJar
 from sitemapcrawler.http.start import crawl_delay
 from sitemapcrawler.records.visit import Visit
 from sitemapcrawler.runs.job import Job
@@ -41,6 +41,9 @@ class CrawlContext:
         self.visitor = Visitor(job, Location(job.scope, None), run.now)
         self.cookies = CookieJar()
         """The start page's or, with ``--cookies keep``, the whole crawl's."""
+        self._cipher = CookieCipher(
+            options.private_headers, f"{run.site.root} {run.id} {run.now.timestamp()}"
+        )
         self.batch = Batch()
         self.is_finished = False
         """Whether the run's queue has been found empty."""
@@ -60,6 +63,9 @@ class CrawlContext:
         """The store may wait for a lock or a server, and responses must be read meanwhile."""
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._store_thread, partial(work, *args, **kwargs))
+
+    async def share_cookies(self, before: Sequence[Cookie], after: Sequence[Cookie]) -> list[Cookie]:
+        return await self.in_store_thread(self.frontier.share_cookies, self._cipher, before, after)
 
     def move_to(self, location: Location) -> None:
         """Crawl under the scope and the robots.txt of this place from now on."""

@@ -167,7 +167,7 @@ class FrontierScheduler(BaseScheduler):
         mine = list(context.cookies)
         if only_if_changed and mine == self._shared_cookies:
             return
-        shared = await context.in_store_thread(context.frontier.share_cookies, self._shared_cookies, mine)
+        shared = await context.share_cookies(self._shared_cookies, mine)
         context.cookies.apply_changes(mine, shared)
         self._shared_cookies = shared
 

@@ -38,7 +38,7 @@ class StartPageFinder(Component):
                 return
             await asyncio.sleep(_POLL_SECONDS)
         context.move_to(location)
-        context.cookies = CookieJar(await context.in_store_thread(frontier.share_cookies, (), ()))
+        context.cookies = CookieJar(await context.share_cookies((), ()))
 
     async def _renew_lease(self) -> bool:
         """False once the run has ended."""
@@ -68,7 +68,7 @@ class StartPageFinder(Component):
             for item in self._items.values()
             if item.url == scope.start or (item.facts and item.facts.redirect)
         ]
-        await context.in_store_thread(context.frontier.share_cookies, [], list(context.cookies))
+        await context.share_cookies([], list(context.cookies))
         await context.in_store_thread(queue_made_up_url, context.job, context.run, scope)
         location = await self._location(scope, robots)
         await context.in_store_thread(context.frontier.open, location, [item.visit for item in items])

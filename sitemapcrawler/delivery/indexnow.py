@@ -19,7 +19,8 @@ def announce(pending: Iterator[list[str]], root: str, options: Options) -> str |
     if first is None:
         return None
     key = options.indexnow_key
-    fetcher = Fetcher(options.but(retries=0))
+    once = options.but(retries=0)
+    fetcher, engine = Fetcher(once), Fetcher.for_services(once)
     key_location = f"{root}{key}.txt"
     later = "The changed URLs wait for the next run."
     try:
@@ -32,7 +33,7 @@ def announce(pending: Iterator[list[str]], root: str, options: Options) -> str |
             if not covered:
                 continue
             body = {"host": urls.host(root), "key": key, "keyLocation": key_location, "urlList": covered}
-            status = fetcher.post_json(options.indexnow_endpoint, json.dumps(body))
+            status = engine.post_json(options.indexnow_endpoint, json.dumps(body))
             if status not in (200, 202):
                 return f"IndexNow answered {status_in_words(status)}. {later}"
     except NoAnswerError as error:

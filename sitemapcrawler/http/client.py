@@ -14,10 +14,11 @@ from typing import Any, TypeVar
 import pycurl
 
 from sitemapcrawler import urls
+from sitemapcrawler.dates import check_time_limit, seconds_left
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
 from sitemapcrawler.http.redirects import MAX_FOLLOWED_REDIRECTS, follow_redirects
-from sitemapcrawler.http.transfer import Connections, Transfer
+from sitemapcrawler.http.transfer import BrokenHttp2Error, Connections, Transfer
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.policy.retries import asked_wait, is_worth_retrying, retry_wait
 from sitemapcrawler.records.page import MAX_BODY_BYTES
@@ -29,10 +30,15 @@ _POLL_SECONDS = 0.2
 
 
 def with_credentials(request: HttpRequest, options: Options, own_origin: str | None) -> HttpRequest:
-    """The request with ``--auth`` and ``--header``, if it goes to the site's own origin."""
+    """Only the site's own origin gets ``--auth`` and ``--header``, and the cookies that they have earned."""
     private = options.private_headers
-    if not private or urls.origin(request.url) != own_origin:
+    if not private:
         return request
+    if urls.origin(request.url) != own_origin:
+        # Left to their own rules, cookies would also go to other ports, to subdomains and over http.
+        headers = {name: value for name, value in request.headers.items() if name != "Cookie"}
+        cookies = None if request.cookies is None else request.cookies.for_other_origins
+        return replace(request, headers=headers, cookies=cookies)
     headers = {**request.headers, **private}
     if "Cookie" in private and "Cookie" in request.headers:
         headers["Cookie"] = f"{private['Cookie']}; {request.headers['Cookie']}"
@@ -63,6 +69,12 @@ class AsyncClient:
         self._multi = pycurl.AsyncCurlMulti()
 
     async def send(self, request: HttpRequest) -> HttpResponse:
+        try:
+            return await self._transfer(request)
+        except BrokenHttp2Error:
+            return await self._transfer(request)
+
+    async def _transfer(self, request: HttpRequest) -> HttpResponse:
         transfer = Transfer(request, self._connections)
         with closing(transfer.curl):
             try:
@@ -83,6 +95,11 @@ class Fetcher:
         self._connections = Connections(options)
         self.own_origin = site and urls.origin(site)
         self._kept_cookies = CookieJar()
+
+    @classmethod
+    def for_services(cls, options: Options) -> "Fetcher":
+        """For a webhook, a monitor or a search engine. ``--insecure`` is meant for the site alone."""
+        return cls(options.but(insecure=False))
 
     def get(
         self,
@@ -118,15 +135,24 @@ class Fetcher:
             return self.send_once(request)
 
         async def sleep(seconds: float) -> None:
-            time.sleep(seconds)
+            time.sleep(min(seconds, max(seconds_left(), 0)))
 
         return await send_with_retries(send_once, request, self._options.retries, sleep)
 
     def send_once(self, request: HttpRequest) -> HttpResponse:
-        transfer = Transfer(with_credentials(request, self._options, self.own_origin), self._connections)
+        check_time_limit()
+        request = with_credentials(request, self._options, self.own_origin)
+        try:
+            return self._transfer(request)
+        except BrokenHttp2Error:
+            return self._transfer(request)
+
+    def _transfer(self, request: HttpRequest) -> HttpResponse:
+        transfer = Transfer(request, self._connections)
         with closing(transfer.curl):
             self._multi.add_handle(transfer.curl)
             while self._multi.perform()[1]:
+                check_time_limit()
                 due_ms = self._multi.timeout()
                 wait = _POLL_SECONDS
                 if due_ms >= 0:

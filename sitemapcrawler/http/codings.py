@@ -16,8 +16,6 @@ ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 
 _STEP_BYTES = 1024 * 1024
 _GZIP_MAGIC = b"\x1f\x8b"
-# Servers put these in the header by mistake, and browsers show the page all the same.
-_NO_CODING = ("identity", "none", "binary", "7bit", "8bit", "utf", "iso-", "us-ascii", "windows-")
 
 
 class CodingError(Exception):
@@ -28,10 +26,9 @@ def unpack(body: bytes, content_encodings: Sequence[str], max_bytes: int, is_who
     """At most ``max_bytes`` of the body. One that was read whole must hold its stream's end."""
     names = [name.strip() for header in content_encodings for name in header.lower().split(",")]
     for name in reversed(names):
-        if not body or not name or name.startswith(_NO_CODING):
+        # Servers put "UTF-8", "none" or "aws-chunked" in the header, and browsers show the page all the same.
+        if not body or name not in _DECODERS:
             continue
-        if name not in _DECODERS:
-            raise CodingError("the body has an unknown Content-Encoding")
         body = _decode(_DECODERS[name](body), max_bytes, is_whole)
         is_whole = is_whole and len(body) < max_bytes
     return body[:max_bytes]

@@ -46,11 +46,14 @@ class Authorities:
 
 def trusted_authorities() -> Authorities:
     """SSL_CERT_FILE and SSL_CERT_DIR add to the system's authorities. They do not replace them."""
-    system = Path(ssl.get_default_verify_paths().openssl_cafile)
+    defaults = ssl.get_default_verify_paths()
+    system, folder = Path(defaults.openssl_cafile), os.environ.get("SSL_CERT_DIR") or None
+    if not IS_WINDOWS and not system.is_file() and Path(defaults.openssl_capath).is_dir():
+        # Ubuntu 22.04 keeps its authorities in the folder alone. OpenSSL takes a list of folders.
+        folder = os.pathsep.join(filter(None, (defaults.openssl_capath, folder)))
     if IS_WINDOWS or not system.is_file():
         # Python has no file of its own on Windows, nor on macOS when it comes from python.org.
         system = Path(certifi.where())
-    folder = os.environ.get("SSL_CERT_DIR") or None
     added = []
     file = os.environ.get("SSL_CERT_FILE")
     if file:

@@ -29,6 +29,11 @@ _CAUSES = {
     pycurl.E_URL_MALFORMAT: "the address cannot be requested",
     97: "the proxy could not connect to the site",  # CURLE_PROXY, which pycurl does not name.
 }
+_HTTP_2_ERRORS = (pycurl.E_HTTP2, 92)  # The second is CURLE_HTTP2_STREAM.
+
+
+class BrokenHttp2Error(Exception):
+    """The response broke the rules of HTTP/2. Sent again, the request goes over HTTP/1.1."""
 
 
 class Connections:
@@ -37,6 +42,7 @@ class Connections:
     def __init__(self, options: Options) -> None:
         self.options = options
         self._proxies: dict[str, str | None] = {}
+        self.http_1_origins: set[str] = set()
 
     def proxy(self, origin: str) -> str | None:
         if origin not in self._proxies:
@@ -52,7 +58,7 @@ class Transfer:
     """Hand ``curl`` to a multi handle, and ask for the ``response`` when that has finished with it."""
 
     def __init__(self, request: HttpRequest, connections: Connections) -> None:
-        self._request = request
+        self._request, self._connections = request, connections
         self._status = 0
         self._headers: dict[str, list[str]] = {}
         self._last_header: list[str] = []
@@ -68,7 +74,9 @@ class Transfer:
         self.curl.setopt(pycurl.URL, _raw(url))
         if "@" in urls.origin(url):
             url = urls.normalise(url)
-        proxy = request.proxy or connections.proxy(urls.origin(url))
+        self._origin = urls.origin(url)
+        self._may_use_http_2 = self._origin not in connections.http_1_origins
+        proxy = request.proxy or connections.proxy(self._origin)
         self._set_route(url, proxy)
         self._set_message(connections.options)
         if request.url.startswith("https:") or (proxy or "").startswith("https:"):
@@ -84,6 +92,8 @@ class Transfer:
         curl.setopt(pycurl.NOSIGNAL, True)
         curl.setopt(pycurl.PROXY, _raw(proxy or ""))
         curl.setopt(pycurl.NOPROXY, "")
+        if not self._may_use_http_2:
+            curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
         # Only this option sends an address byte for byte. An HTTP proxy wants the whole URL there.
         is_forwarded = proxy and not proxy.lower().startswith("socks") and url.startswith("http:")
         curl.setopt(pycurl.REQUEST_TARGET, _raw(url if is_forwarded else urls.target(url)))
@@ -191,6 +201,10 @@ class Transfer:
         """Raises NoAnswerError, unless a response came whole or was cut short on purpose."""
         request = self._request
         if not self._has_headers:
+            if error_code in _HTTP_2_ERRORS and self._may_use_http_2:
+                # Most often nginx has passed on Apache's "Upgrade: h2", which only HTTP/1.1 allows.
+                self._connections.http_1_origins.add(self._origin)
+                raise BrokenHttp2Error
             raise self._failure(error_code, error_text)
         if request.cookies is not None and "set-cookie" in self._headers:
             lines = self.curl.getinfo_raw(pycurl.INFO_COOKIELIST)

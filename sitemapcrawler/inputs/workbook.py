@@ -5,9 +5,8 @@ import re
 import zlib
 from collections.abc import Iterator
 from datetime import date
-from functools import partial
 from io import BytesIO, StringIO
-from itertools import islice
+from itertools import count, islice
 from typing import BinaryIO
 from zipfile import BadZipFile, ZipFile
 
@@ -23,8 +22,9 @@ MAX_SHEET_CELLS = 10_000_000
 """From a sheet's first cell to its last, empty ones too: the library holds them all."""
 
 _ROWS_SEARCHED = 200
-_BLOCK_BYTES = 1024 * 1024
 _CELL_REFERENCE = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["']""")
+_SHARED_STRING = re.compile(rb"<(?:\w++:)?si\b[^<>]*+>((?:[^<]++|<(?!/?(?:\w++:)?si\b))*+)")
+_SHARED_CELL = re.compile(rb"""\st\s*=\s*["']s["'](?:[^<>]{0,200}+>\s*+<(?:\w++:)?v>([0-9]{1,9})<)?""")
 # Our own export and Search Console's have their URLs in these, beside other sheets that mention some.
 _USUAL_SHEETS = ("urls", "table", "pages")
 _TOO_LARGE = "Save the sheet as CSV, which has no size limit."
@@ -58,23 +58,29 @@ def _check_size(content: BytesIO) -> None:
             raise RowError(1, "this zip file is not an XLSX workbook. Unpack it, or save it as XLSX or CSV.")
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise too_large
-        for member in archive.infolist():
-            # Reading a member to its end also proves the size that it declares.
-            with archive.open(member) as part:
-                if _cells_spanned(iter(partial(part.read, _BLOCK_BYTES), b"")) > MAX_SHEET_CELLS:
-                    raise RowError(1, f"a sheet spans over {MAX_SHEET_CELLS:,} cells. {_TOO_LARGE}")
+        # Reading a member to its end also proves the size that it declares.
+        parts = {member.filename.lower(): archive.read(member) for member in archive.infolist()}
+    lengths = list(map(len, _SHARED_STRING.findall(parts.get("xl/sharedstrings.xml", b""))))
+    for part in parts.values():
+        if _cells_spanned(part) > MAX_SHEET_CELLS:
+            raise RowError(1, f"a sheet spans over {MAX_SHEET_CELLS:,} cells. {_TOO_LARGE}")
+        if _shared_text_bytes(part, lengths) > MAX_UNPACKED_BYTES:
+            raise too_large
 
 
-def _cells_spanned(blocks: Iterator[bytes]) -> int:
-    letters: set[bytes] = set()
-    rows, tail = 0, b""
-    for block in blocks:
-        references = _CELL_REFERENCE.findall(tail + block)
-        if references:
-            letters.update(column for column, _ in references)
-            rows = max(rows, max(int(row) for _, row in references))
-        tail = block[-64:]
+def _cells_spanned(sheet: bytes) -> int:
+    letters, rows = set[bytes](), 0
+    for reference in _CELL_REFERENCE.finditer(sheet):
+        letters.add(reference[1])
+        rows = max(rows, int(reference[2]))
     return rows * max(map(_column_number, letters), default=0)
+
+
+def _shared_text_bytes(sheet: bytes, lengths: list[int]) -> int:
+    """A workbook stores a repeated text once, and the library makes a copy of it for every cell."""
+    longest = max(lengths, default=0)
+    numbers = (int(cell[1] or len(lengths)) for cell in _SHARED_CELL.finditer(sheet))
+    return sum(lengths[number] if number < len(lengths) else longest for number in numbers)
 
 
 def _column_number(letters: bytes) -> int:
@@ -142,7 +148,17 @@ def _lines(workbook: CalamineWorkbook, name: str) -> Iterator[str]:
     sheet = workbook.get_sheet_by_name(name)
     if sheet.start is None:
         return
-    for row in sheet.iter_rows():
+    rows = sheet.iter_rows()
+    for number in count(1):
+        try:
+            row = next(rows, None)
+        except BaseException as error:
+            # Some dates make the library panic, and that exception has no class to import.
+            if not isinstance(error, OverflowError | ValueError) and type(error).__name__ != "PanicException":
+                raise
+            raise RowError(number, "a date or a duration is out of range. Correct or clear it.") from None
+        if row is None:
+            return
         line = StringIO()
         csv.writer(line, lineterminator="\n").writerow(map(_text, row))
         yield line.getvalue()

@@ -232,8 +232,11 @@ class Options(_Table):
         Group.NOTICES, "COMMAND", "A shell command, such as an upload, for when files change.", secret=True)
     webhook: AddressWithLogin | None = _option(
         Group.NOTICES, "URL", "Where to post the summary of a run that failed or was refused.", secret=True)
+    notify: Annotated[tuple[str, ...], Repeatable] = _option(
+        Group.NOTICES, "URL", "A chat or mailbox to alert too, as an address for Apprise. Repeatable.",
+        (), secret=True)
     alert_on: Annotated[Literal["failure", "warning"], AnyCase] = _option(
-        Group.NOTICES, "failure|warning", "With warning, --webhook also gets runs with warnings.", "failure")
+        Group.NOTICES, "failure|warning", "With warning, a run with warnings is an alert too.", "failure")
     heartbeat: AddressWithLogin | None = _option(
         Group.NOTICES, "URL", "An address to request after each run that ends with exit 0.", secret=True)
     indexnow_key: str | None = _option(

@@ -15,6 +15,7 @@ from sitemapcrawler.scope import root_of
 ADDRESS_KEYS = ("url", "site")
 _JOBS = ("crawl", "audit")
 _CREDENTIAL_KEYS = ("auth", "header")
+_DELIVERY_KEYS = ("upload", "after-publish", "verify", "indexnow-key", "heartbeat")
 _STARTS_WITH_HOST = re.compile(r"localhost(/|$)|[\w-]+[.:][^/]|\[")
 
 
@@ -55,42 +56,50 @@ def placed(address: str, folder: Path, public_url: object) -> str:
 def options_by_hand(
     site: str, config: Config, overrides: Sequence[Source], leave_out: Collection[str] = ()
 ) -> tuple[Options, str | None]:
-    """The options of a crawl outside ``schedule``, and the place of the table that it shares, if any.
+    """The options of a crawl outside ``schedule``, and a sentence on the table that it takes, if any.
 
-    Without the table's excludes and rules, such a crawl would undo them in the published files.
+    The two share a state, so without the table's excludes and rules such a crawl would undo them.
     """
     options = gather(config.defaults, *overrides)
-    table = _table_for(site, options, config)
-    if table is None:
-        return options, None
-    return table_options(config, _without(table, leave_out), overrides), place_of(table)
-
-
-def _table_for(site: str, options: Options, config: Config) -> Source | None:
-    """The table of the scheduled crawl whose files a crawl of ``site`` with these options would replace."""
     typed = placed(site, Path(), options.public_url)
-    for table in config.sites:
-        values = {**config.defaults.values, **table.values}
-        if "out" in values:
-            out = table.folder / Path(str(values["out"])).expanduser()
-        else:
-            out = Options().out
-        if "\0" in str(out) or out.resolve() != options.out.resolve():
-            continue
-        public_url = values.get("public-url")
-        address = placed(address_in(table), table.folder, public_url)
-        if not _names_of(typed, options.public_url) & _names_of(address, public_url):
-            continue
-        if is_audit(table):
-            continue
-        if _origin(typed) == _origin(address):
-            return table
+    tables = [
+        table
+        for table in config.sites
+        if site_names(typed, options.public_url) & site_names(*_address_of(table, config))
+        and not is_audit(table)
+    ]
+    if not tables:
+        return options, None
+
+    def writes_out(table: Source) -> bool:
+        asked = table_options(config, table, overrides).out
+        return asked.resolve() == table_options(config, table, ()).out.resolve()
+
+    def is_same_origin(table: Source) -> bool:
+        return _origin(typed) == _origin(_address_of(table, config)[0])
+
+    table = max(tables, key=lambda table: (writes_out(table), is_same_origin(table)))
+    said, left_out = f"Using the options of {place_of(table)}.", set(leave_out)
+    if not is_same_origin(table):
         # The credentials are for another host: the table may name staging, while the public site is crawled.
-        return _without(table, _CREDENTIAL_KEYS)
-    return None
+        left_out.update(_CREDENTIAL_KEYS)
+    if not writes_out(table):
+        # A trial in another folder must not go live, nor tell a monitor that the real crawl has run.
+        steps = [key for key in _DELIVERY_KEYS if key in table.values or key in config.defaults.values]
+        left_out.update(steps)
+        config = replace(config, defaults=_without(config.defaults, steps))
+        if steps:
+            said += f" --out is not its out, so these do not run: {', '.join(steps)}."
+    return table_options(config, _without(table, left_out), overrides), said
 
 
-def _names_of(address: str, public_url: object) -> set[str]:
+def _address_of(table: Source, config: Config) -> tuple[str, object]:
+    """Where the table's site is read, and its public address if it has one."""
+    public_url = table.values.get("public-url", config.defaults.values.get("public-url"))
+    return placed(address_in(table), table.folder, public_url), public_url
+
+
+def site_names(address: str, public_url: object) -> set[str]:
     """A site is known by where it is read and where it is served, whatever the scheme and ``www``."""
     if "://" not in address:
         names = {str(Path(address).resolve())}

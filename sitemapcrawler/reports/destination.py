@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from sitemapcrawler.errors import UsageError
+from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.system.files import draft_of
 
 
 def require_writable(flag: str, path: Path) -> None:
@@ -25,7 +26,7 @@ def require_writable(flag: str, path: Path) -> None:
 
 def write_report(flag: str, path: Path, text: str) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(text.encode(errors="replace"))
+        with draft_of(path) as draft:
+            draft.write_bytes(text.encode(errors="replace"))
     except OSError as error:
-        raise UsageError(f"Cannot write {flag} {path}: {error.strerror}.") from None
+        raise RefusedError(f"Cannot write {flag} {path}: {error.strerror}. It was left as it is.") from None

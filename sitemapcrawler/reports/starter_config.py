@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from textwrap import wrap
 
+from sitemapcrawler import urls
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
 from sitemapcrawler.records.page import LastmodSource
 from sitemapcrawler.runs.sample import MAX_ENTRIES_COUNTED, Sample
@@ -40,7 +41,7 @@ def extent(sample: Sample) -> str:
 
 
 def _sitemaps(sample: Sample, options: Options) -> Section:
-    sentences, start, lines = [], list(options.start), []
+    sentences, start, lines = [], [_without_login(each) for each in options.start], []
     for sitemap in sample.sitemaps:
         size = counted(sitemap.entries, "URL")
         if sitemap.entries == MAX_ENTRIES_COUNTED:
@@ -136,3 +137,7 @@ def _given(options: Options) -> Iterator[str]:
 def _comment(text: str) -> list[str]:
     pieces = wrap(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
     return [f"# {piece}" for piece in pieces]
+
+
+def _without_login(start: str) -> str:
+    return urls.absolute(start) or start

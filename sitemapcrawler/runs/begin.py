@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sitemapcrawler import urls
 from sitemapcrawler.dates import current_time
+from sitemapcrawler.delivery.alerts import check_notify
 from sitemapcrawler.delivery.upload import check_upload
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.extract.content import check_selectors
@@ -42,6 +43,7 @@ def check(job: Job) -> None:
     """Before the first request, raise for any mistake that would waste the crawl."""
     options = job.options
     check_selectors(options)
+    check_notify(options)
     if options.render:
         find_browser(options)
     if job.purpose is Purpose.CRAWL:

@@ -62,7 +62,8 @@ class Job:
             start = without_tracking(web_address(site), options.dropped_parameters)
             login = urlsplit(site if "://" in site else f"//{site}")
         except ValueError:
-            raise UsageError(f"SITE should be an http(s) address or a folder, not {site}") from None
+            advice = " In a password, write / as %2F." if "@" in site else ""
+            raise UsageError(f"SITE should be an http(s) address or a folder.{advice}") from None
         if login.username and not options.auth:
             options = options.but(auth=f"{unquote(login.username)}:{unquote(login.password or '')}")
         return cls(start, options, None, purpose)

@@ -1,12 +1,12 @@
 """Running a job on this machine, and watching over its crawler processes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import Event
-from time import monotonic
 
-from sitemapcrawler.dates import current_time
+from sitemapcrawler.dates import OutOfTimeError, current_time, seconds_left, time_limit
 from sitemapcrawler.delivery.alerts import notify
-from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.errors import RefusedError, machine_fault
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.job import Job
@@ -43,9 +43,22 @@ def attempt_job(
     job: Job, watch: Watcher | None = None, stop: Event | None = None, workers: WorkerProcesses | None = None
 ) -> Summary:
     """The summary of a run that reached its end. Any other failure is raised, and no alert is sent."""
-    check(job)
-    with workers or WorkerProcesses(job.options) as started, exclusive_run(job) as run:
+    with attempt(job), workers or WorkerProcesses(job.options) as started, exclusive_run(job) as run:
         return supervise(job, run, started, watch, stop)
+
+
+@contextmanager
+def attempt(job: Job) -> Iterator[None]:
+    """One go at a job, which is checked first. ``--max-time`` and a failing machine end it as a refusal."""
+    try:
+        check(job)
+        with time_limit(job.options.max_time):
+            yield
+    except OutOfTimeError:
+        cause = "--max-time ran out while the sitemaps were being read. Give it more time."
+        raise RefusedError(nothing_done(job.purpose, cause)) from None
+    except OSError as error:
+        raise RefusedError(nothing_done(job.purpose, machine_fault(error))) from error
 
 
 def failure_summary(job: Job, message: str) -> Summary:
@@ -70,12 +83,12 @@ def supervise(
     with workers:
         for process in workers.processes:
             process.assign(job, run.id)
-        crashes, began = 0, monotonic()
+        crashes = 0
         progress, scaler = ProgressReader(run), Scaler(job.options, run)
         while (summary := run.summary()) is None:
             if stop and stop.is_set():
                 raise StoppedError
-            if job.options.max_time and monotonic() - began > job.options.max_time.total_seconds():
+            if seconds_left() <= 0:
                 _stop_unless_concluding(run, workers)
             if not workers.processes:
                 raise RefusedError(f"This crawl was replaced by another crawl of {run.site.root}")

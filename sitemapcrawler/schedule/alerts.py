@@ -6,6 +6,7 @@ of its own, since the state may be what broke.
 
 import re
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
@@ -23,7 +24,9 @@ from sitemapcrawler.text import printable, without_passwords
 
 REPEAT_AFTER = timedelta(hours=6)
 
-_WEBHOOK_LINE = re.compile(r"^[ \t]*webhook[ \t]*=.*", re.IGNORECASE | re.MULTILINE)
+RECIPIENT_KEYS = ("webhook", "notify")
+
+_RECIPIENT_LINE = re.compile(r"(?im)^[ \t]*(?:webhook|notify)[ \t]*=[ \t]*(?:\[[^\[\]]*+\]|.*)")
 
 
 class AlertedError(RefusedError):
@@ -32,7 +35,7 @@ class AlertedError(RefusedError):
 
 def alert(subject: str, message: str, options: Options, job: str = "") -> str | None:
     """Post the failure, unless that was done a short while ago. Gives a warning if it cannot."""
-    if options.webhook is None:
+    if not (options.webhook or options.notify):
         return None
     now = options.now or current_time()
     # Counts and times in a message change while its cause stays.
@@ -57,23 +60,21 @@ def clear_alert(subject: str, options: Options, job: str = "") -> None:
         _last_alert_file(subject, job, options).unlink()
 
 
-def webhooks_of(config: Path, given: str | None) -> list[Options]:
-    """The webhooks to alert about a broken config file. It is read line by line, since it may not parse."""
-    values: list[object] = [given]
-    if given is None:
-        values = []
-        with suppress(OSError), config.open(encoding="utf-8-sig", errors="replace") as file:
-            for line in _WEBHOOK_LINE.findall(file.read(MAX_CONFIG_BYTES)):
-                with suppress(tomllib.TOMLDecodeError):
-                    values += tomllib.loads(line).values()
+def recipients_of(config: Path, given: Mapping[str, object]) -> list[Options]:
+    """Whom to alert about a broken config file. It is read line by line, since it may not parse."""
+    values = list(given.items())
+    with suppress(OSError), config.open(encoding="utf-8-sig", errors="replace") as file:
+        for line in _RECIPIENT_LINE.findall(file.read(MAX_CONFIG_BYTES)):
+            with suppress(tomllib.TOMLDecodeError):
+                values += [(key, value) for key, value in tomllib.loads(line).items() if key not in given]
     found = {}
-    for value in values:
+    for key, value in values:
         with suppress(UsageError):
-            options = gather(Source({"webhook": value}))
-            found[options.webhook] = options
+            options = gather(Source({key: value}))
+            found[options.webhook, options.notify] = options
     return list(found.values())
 
 
 def _last_alert_file(subject: str, job: str, options: Options) -> Path:
-    name = digest(f"{subject} {job} {options.webhook}".encode(errors="replace"))
+    name = digest(f"{subject} {job} {options.webhook} {options.notify}".encode(errors="replace"))
     return user_state_path("sitemapcrawler") / "alerts" / name

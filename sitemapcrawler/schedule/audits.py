@@ -15,7 +15,7 @@ from sitemapcrawler.audits.finding import FIELDS, Finding
 from sitemapcrawler.audits.report import Report
 from sitemapcrawler.audits.site import audit
 from sitemapcrawler.dates import current_time
-from sitemapcrawler.delivery.alerts import post_to_webhook, send_heartbeat
+from sitemapcrawler.delivery.alerts import post, send_heartbeat
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.reports.destination import write_report
 from sitemapcrawler.reports.export import write_export
@@ -118,7 +118,7 @@ def _post(job: Job, report: Report, changes: FindingChanges) -> str | None:
             {"code": code, "subject": subject} for code, subject in changes.fixed[:MAX_FINDINGS_POSTED]
         ],
     }
-    return post_to_webhook(summary, "\n".join([headline, *changes.lines()]), fields, job.options)
+    return post(summary, headline, "\n".join(changes.lines()), fields, job.options)
 
 
 def _named(label: str, findings: list[str]) -> list[str]:

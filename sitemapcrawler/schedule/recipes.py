@@ -104,6 +104,7 @@ def github(call: Call) -> str:
     ]
     extras = {
         "fleet": True in on_servers,
+        "notify": any(job.options.notify for job in jobs),
         "render": any(job.options.render for job in jobs),
         "upload": any(job.options.upload for job in jobs),
     }

@@ -34,6 +34,8 @@ class SiteRunner:
         self._start = start
         self._log = log
         self._retry = FIRST_RETRY
+        self.is_forced = False
+        """Whether it runs even when it is not due."""
         self.next_check: datetime | None = None
         """None for at once."""
         self.failure: str | None = None
@@ -57,10 +59,13 @@ class SiteRunner:
     def _run_if_due(self, stop: Event, leeway: timedelta) -> datetime:
         before, now = last_run(self._job), self._now()
         due = due_time(self._cadence, before, now)
-        if due > now + leeway:
+        if due > now + leeway and not self.is_forced:
             return due
         if before and before.stage is DueState.RUNNING:
-            self._log_lines("Its last run is still under way in another process.")
+            message = "Its last run is still under way in another process."
+            self._log_lines(message)
+            if self.is_forced:
+                self.failure = message
             return self._next_try()
         if before and before.stage is DueState.INTERRUPTED:
             self._log_lines("Resuming.")

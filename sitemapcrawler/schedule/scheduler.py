@@ -28,8 +28,10 @@ class Scheduler:
         self._running: dict[SiteRunner, Thread] = {}
         self._not_due: list[SiteRunner] = []
 
-    def run_once(self) -> bool:
+    def run_once(self, even_if_not_due: bool = False) -> bool:
         """Run what is due. False if any site failed."""
+        for site in self._sites:
+            site.is_forced = even_if_not_due
         while (self._waiting or self._running) and not self._stop.is_set():
             self._advance(by_timer=True)
         self._wait_for_threads()

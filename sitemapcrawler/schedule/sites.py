@@ -12,7 +12,7 @@ from sitemapcrawler.delivery.upload import without_login
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.config import DEFAULT_CONFIG, TIMING_KEYS, Config, Source
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.options.tables import ADDRESS_KEYS, is_audit, place_of, placed, table_options
+from sitemapcrawler.options.tables import ADDRESS_KEYS, is_audit, place_of, placed, site_names, table_options
 from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs
 from sitemapcrawler.runs.begin import check
 from sitemapcrawler.runs.job import Job
@@ -20,6 +20,7 @@ from sitemapcrawler.schedule.cadence import Cadence, Cron, Every, read_cron, rea
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.database import Database, is_server
 from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.text import did_you_mean
 
 _T = TypeVar("_T")
 
@@ -51,10 +52,24 @@ def read_sites(config: Config, overrides: Sequence[Source]) -> list[ScheduledSit
     return sites
 
 
+def tables_of(site: str, sites: Sequence[ScheduledSite]) -> list[ScheduledSite]:
+    """Those that crawl or audit the site, which is named as for ``crawl``."""
+    names = site_names(placed(site, Path(), None), None)
+    found = [
+        each
+        for each in sites
+        if names & site_names(str(each.job.folder or each.job.start), each.job.options.public_url)
+    ]
+    if not found:
+        known = did_you_mean(site, [each.job.start for each in sites])
+        raise UsageError(f"No [[site]] table is for {site}, so nothing was run.{known}")
+    return found
+
+
 def check_options(job: Job) -> None:
     """Raise for what is wrong in the config file itself, and so stops the whole schedule."""
     require_known_codes(job.options.skip)
-    portable = job.options.but(render=False, html_template=None, upload=None)
+    portable = job.options.but(render=False, html_template=None, upload=None, notify=())
     with suppress(RefusedError):
         check(replace(job, options=portable))
 

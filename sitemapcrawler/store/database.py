@@ -85,6 +85,11 @@ class Database:
         except BaseException:
             self.close()
             raise
+        if self.path and create:
+            # It holds what only a login may show. SQLite gives new journals the permissions of their state.
+            for suffix in ("", "-wal", "-shm"):
+                with suppress(OSError):
+                    Path(f"{self.path.resolve()}{suffix}").chmod(0o600)
 
     def __enter__(self) -> Self:
         return self

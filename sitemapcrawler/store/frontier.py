@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from sqlalchemy import Connection, and_, bindparam, distinct, func, select
 
-from sitemapcrawler.http.cookies import Cookie, CookieJar
+from sitemapcrawler.http.cookies import Cookie, CookieCipher
 from sitemapcrawler.policy.traps import Pattern
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.visit import EarlierVisit, Setback, Visit
@@ -183,19 +183,18 @@ class Frontier:
             self._recorder.visit_again(connection, Setback.OUTAGE)
 
     @retry_on_disconnect
-    def share_cookies(self, before: Sequence[Cookie], after: Sequence[Cookie]) -> list[Cookie]:
+    def share_cookies(
+        self, cipher: CookieCipher, before: Sequence[Cookie], after: Sequence[Cookie]
+    ) -> list[Cookie]:
         """Make this worker's changes to the run's jar, and give all that is in it."""
         has_changed = before != after
         transaction = self._write if has_changed else self._site.database.read
         with transaction() as connection:
             stored = connection.scalar(select(runs.c.cookies).where(self._run.row)) or b""
-            jar = CookieJar(
-                Cookie.from_line(line.decode(errors="surrogateescape")) for line in stored.splitlines()
-            )
+            jar = cipher.decrypt(stored)
             if has_changed:
                 jar.apply_changes(before, after)
-                lines = "\n".join(cookie.to_line() for cookie in jar)
-                self._run.set(connection, cookies=lines.encode(errors="surrogateescape"))
+                self._run.set(connection, cookies=cipher.encrypt(jar))
         return list(jar)
 
     def leave(self) -> None:

@@ -83,7 +83,7 @@ runs = _site_table(
     *map(_count, ("known", "done", "requests", "failures", "listable")),
     # JSON: how far the search for stand-ins has got.
     Column("review", Text),
-    # The cookies that the workers share, as a Netscape cookie file, until the run ends.
+    # The cookies that the workers share, as ``CookieCipher`` stores them, until the run ends.
     Column("cookies", LargeBinary),
     # JSON, once the run has ended.
     Column("summary", Text),

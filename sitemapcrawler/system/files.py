@@ -61,11 +61,16 @@ def replace_file(new: Path, place: Path) -> None:
 @contextmanager
 def draft_of(path: Path) -> Iterator[Path]:
     """A temporary file to write. It replaces ``path`` only if the block ends without an error."""
+    if path.exists() and not path.is_file():
+        yield path  # A device or a pipe, such as /dev/stdout, must not be replaced.
+        return
     place = path.resolve()
     place.parent.mkdir(parents=True, exist_ok=True)
     draft = place.with_name(f".{place.name}.tmp")
     try:
         yield draft
+        with suppress(OSError):
+            draft.chmod(stat.S_IMODE(place.stat().st_mode))
         replace_file(draft, place)
     finally:
         draft.unlink(missing_ok=True)

@@ -1,4 +1,9 @@
-from tests.support.site import Reply
+import os
+import signal
+
+from sitemapcrawler.http.cookies import Cookie, CookieCipher
+from tests.support.crawls import wait_until
+from tests.support.site import Reply, Site
 
 
 def wants(cookie, refusal, **page):
@@ -55,3 +60,33 @@ def test_with_credentials_one_jar_is_kept_and_the_state_forgets_it(site, crawl, 
     assert crawl(site, "--auth", "ann:pear", "--cookies", "visit", state="other.db").urls == {"/", "/a"}
     crawl(site, "--auth", "ann:pear")
     assert ["cookie" in hit.headers for hit in site.requested("/")] == [False, False]
+
+
+def test_a_cookie_earned_with_credentials_goes_to_no_other_port(site, run):
+    with Site() as other:
+        site.page("/map", status=302, headers={"Location": f"{other.url}enter", "Set-Cookie": "session=plum"})
+        other.page("/enter", status=302, headers={"Location": "/map.txt", "Set-Cookie": "ticket=1"})
+        other.page("/map.txt", type="text/plain", body=site.url)
+        assert run("list", f"{site.url}map", "--auth", "ann:pear").stdout == f"{site.url}\n"
+    assert [hit.headers.get("cookie") for hit in other.hits] == [None, "ticket=1"]
+
+
+def test_an_unfinished_crawl_hides_its_session_and_resumes_with_it(site, crawl, tmp_path):
+    site.page("/", links=["/slow"], headers={"Set-Cookie": "session=plum"})
+    site.page("/slow", delay=60)
+    crawling = crawl.start(site, "--auth", "ann:pear")
+    wait_until(lambda: site.requested("/slow"))
+    os.killpg(crawling.pid, signal.SIGKILL)
+    crawling.wait()
+    files = [path for path in tmp_path.glob("state.db*") if path.is_file()]
+    assert {path.stat().st_mode & 0o777 for path in files} == {0o600}
+    assert not any(b"plum" in path.read_bytes() for path in files)
+    site.page("/", links=["/slow"])
+    site.page("/slow")
+    assert crawl(site, "--auth", "ann:pear").urls == {"/", "/slow"}
+    assert site.requested("/slow")[-1].headers["cookie"] == "session=plum"
+
+
+def test_other_credentials_read_no_stored_cookie():
+    stored = CookieCipher({"Cookie": "login=1"}, "run").encrypt([Cookie("session", "plum", "a.example")])
+    assert [len(CookieCipher({"Cookie": f"login={n}"}, "run").decrypt(stored)) for n in (1, 2)] == [1, 0]

@@ -42,3 +42,12 @@ def test_a_site_that_asks_for_hours_of_peace_gets_them(site, crawl):
     site.route(r"/page/\d+", lambda hit: Reply(status=429, headers={"Retry-After": "7200"}))
     assert "7,200 seconds" in crawl(site, exit=3).said
     assert len(site.hits) < 20
+
+
+def test_a_site_that_keeps_answering_429_ends_the_crawl_and_the_resumed_one_loses_no_page(site, crawl):
+    site.page("/", links=[f"/page/{number}" for number in range(100)])
+    site.route(r"/page/\d+", lambda hit: Reply(status=429, headers={"Retry-After": "1"}))
+    assert "only 429" in crawl(site, "--retries", "0", exit=3).said
+    assert len(site.hits) < 30
+    site.route(r"/page/\d+", lambda hit: Reply())
+    assert len(crawl(site, "--retries", "0").urls) == 101

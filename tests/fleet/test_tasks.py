@@ -27,6 +27,7 @@ WORKER_ONLY_OPTIONS = {
     "upload": "sftp://example.com/secret",
     "heartbeat": "https://example.com/secret",
     "webhook": "https://example.com/secret",
+    "notify": ["json://example.com/secret"],
     "chromium": "/secret",
     "html_template": "/secret",
     "report": "/secret",

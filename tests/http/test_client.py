@@ -59,6 +59,7 @@ def send(request):
         + b"2\r\nok\r\n0\r\nX-Robots-Tag: none\r\n\r\n",
         OK + b"Odd Name: 1\r\nContent-Length: 2\r\n\r\nok and more",
         OK + b"Content-Encoding: UTF-8\r\n\r\nok",
+        OK + b"Content-Encoding: gzip, aws-chunked\r\n\r\n" + gzip.compress(b"ok", mtime=0),
         b"HTTP/1.0 200\nX-Folded: a\n b\n\nok",
         b"HTTP/1.1 103 Early Hints\r\nX-Robots-Tag: none\r\n\r\n" + OK + b"Content-Length: 2\r\n\r\nok",
     ],
@@ -77,7 +78,6 @@ def test_what_curl_reads_is_read(send, answer):
         OK + b"Content-Length: 9\r\n\r\nok",
         OK + b"Transfer-Encoding: chunked\r\n\r\n2\r\nok\r\n",
         OK + b"Content-Encoding: gzip\r\n\r\n" + gzip.compress(b"ok", mtime=0)[:-3],
-        OK + b"Content-Encoding: compress\r\n\r\nok",
     ],
 )
 def test_an_answer_that_is_not_whole_is_a_failure(send, answer):

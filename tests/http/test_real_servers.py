@@ -1,3 +1,4 @@
+import ssl
 import subprocess
 from pathlib import Path
 
@@ -75,3 +76,26 @@ def test_ssl_cert_file_adds_to_the_authorities_of_the_system(tmp_path, monkeypat
     bundle = trusted_authorities().bundle
     assert certificate.read_bytes() in bundle
     assert bundle.count(b"BEGIN CERTIFICATE") > 50
+
+
+def test_a_site_whose_http_2_has_apaches_upgrade_header_is_read_over_http_1(crawl, tmp_path, monkeypatch):
+    certificate = self_signed(tmp_path)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    with nginx(DEMO, "ssl http2", f"{tls(certificate)} add_header Upgrade h2 always;") as server:
+        assert Fetcher(Options(retries=0)).get(server.url).status == 200
+        assert len(crawl(server, "--retries", "0").urls) == 9
+
+
+def test_the_systems_authorities_count_where_they_are_only_a_folder(tmp_path, monkeypatch):
+    system, own = tmp_path / "system", tmp_path / "own"
+    system.mkdir()
+    own.mkdir()
+    certificate = self_signed(system)
+    subprocess.run(["openssl", "rehash", system], check=True)
+    paths = ssl.get_default_verify_paths()._replace(
+        openssl_cafile=str(tmp_path / "cert.pem"), openssl_capath=str(system)
+    )
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
+    monkeypatch.setenv("SSL_CERT_DIR", str(own))
+    with Site(certificate) as site:
+        assert Fetcher(Options(retries=0)).get(site.url).status == 404

@@ -138,3 +138,26 @@ def test_a_workbook_that_would_fill_the_memory_is_refused(tmp_path):
 def test_a_map_gives_the_old_url_and_then_the_new(saved, content):
     with saved(content).open("rb") as file:
         assert [pair[1:] for pair in read_pairs(file)] in ([("/a", "/b")], [(A, B)])
+
+
+def test_a_long_text_counts_once_for_each_cell_that_shares_it(tmp_path):
+    def workbook_with(copies):
+        with xlsxwriter.Workbook(tmp_path / "notes") as workbook:
+            sheet = workbook.add_worksheet()
+            sheet.write_column("A1", ["url", *[A] * 8_000])
+            sheet.write_column("B1", ["note", *["x" * 32_000] * copies])
+        return tmp_path / "notes"
+
+    assert len(locations(workbook_with(copies=10))) == 8_000
+    with pytest.raises(UsageError, match="unpacks to over"):
+        locations(workbook_with(copies=8_000))
+
+
+@pytest.mark.parametrize(("days", "shown_as"), [(-1e300, "yyyy-mm-dd"), (1e9, "[h]:mm")])
+def test_a_date_or_duration_out_of_range_is_named_by_its_row(tmp_path, days, shown_as):
+    with xlsxwriter.Workbook(tmp_path / "dates") as workbook:
+        sheet = workbook.add_worksheet()
+        sheet.write_column("A1", ["url", A, B])
+        sheet.write_number("B3", days, workbook.add_format({"num_format": shown_as}))
+    with pytest.raises(UsageError, match="line 3: a date or a duration is out of range"):
+        locations(tmp_path / "dates")

@@ -5,6 +5,8 @@ from sitemapcrawler.options.tables import options_by_hand
 
 CONFIG = """
 max-depth = 9
+upload = "s3://all"
+heartbeat = "https://monitor.example/"
 [[site]]
 url = "example.com"
 job = "audit"
@@ -20,6 +22,8 @@ public-url = "https://example.com/"
 auth = "me:secret"
 out = "public"
 every = "1d"
+upload = "s3://live"
+verify = true
 max-depth = 2
 """
 
@@ -46,7 +50,13 @@ def test_the_tables_credentials_stay_with_its_own_origin(by_hand, site):
     assert (by_hand(site).max_depth, by_hand(site).auth) == (2, None)
 
 
-def test_another_folder_or_another_site_takes_no_table(by_hand):
-    assert by_hand("staging.example.com", out="trial").max_depth == 9
+def test_another_site_takes_no_table(by_hand):
     assert by_hand("staging.example.com/docs/").max_depth == 9
     assert by_hand("example.net").max_depth == 9
+
+
+def test_a_crawl_into_another_folder_takes_the_table_but_does_not_go_live(by_hand):
+    live, trial = by_hand("staging.example.com"), by_hand("staging.example.com", out="trial")
+    assert (live.upload, live.heartbeat, live.verify) == ("s3://live", "https://monitor.example/", True)
+    assert (trial.max_depth, trial.upload, trial.heartbeat, trial.verify) == (2, None, None, False)
+    assert by_hand("staging.example.com", out="trial", upload="s3://trial").upload == "s3://trial"

@@ -118,3 +118,10 @@ def test_an_error_that_an_unreadable_sitemap_hides_is_neither_fixed_nor_later_ne
     assert (hidden.new, hidden.fixed) == ([unreadable], [])
     back = finding_changes([noindex], hidden.open, {Severity.ERROR})
     assert (back.new, back.fixed) == ([], [(unreadable.code, unreadable.url)])
+
+
+def test_a_broken_config_file_alerts_the_services_that_it_names(chat, run, tmp_path):
+    address = chat.url.replace("http", "json")
+    (tmp_path / "sitemapcrawler.toml").write_text(f'notify = [\n  "{address}",\n]\n[[site]')
+    run("schedule", "--once", exit=2)
+    assert ["not valid TOML" in post["message"] for post in posts(chat)] == [True]

@@ -110,3 +110,22 @@ def test_a_fault_in_the_last_table_keeps_the_first_from_running(site, run, tmp_p
     assert "only with --once" in run("schedule", "--now", "2026-06-15", exit=2).stderr
     assert "PostgreSQL" in run("schedule", "--once", "--broker", "memory://", exit=2).stderr
     assert not site.hits
+
+
+def test_run_takes_one_sites_tables_whether_due_or_not(site, down, run, tmp_path):
+    site.page("/")
+    (tmp_path / "sitemapcrawler.toml").write_text(f"""
+        every = "52w"
+        [[site]]
+        url = "{site.url}"
+        out = "up"
+        [[site]]
+        url = "{site.url}"
+        job = "audit"
+        [[site]]
+        url = "{down.url}"
+    """)
+    assert "Published 1 URL" in run("schedule", "--run", site.origin).stderr
+    again = run("schedule", "--run", site.url).stderr
+    assert ("Nothing changed" in again, "Audited." in again, down.hits) == (True, True, [])
+    assert "No [[site]] table" in run("schedule", "--run", f"{site.url}docs/", exit=2).stderr

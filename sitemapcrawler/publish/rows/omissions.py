@@ -5,6 +5,7 @@ from enum import Enum
 
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Reason
+from sitemapcrawler.text import one_line
 
 MAX_EXAMPLE_LENGTH = 120
 
@@ -39,7 +40,7 @@ class Omissions:
 
     def add(self, omission: Omission, value: object, line: int | None = None) -> None:
         if omission not in self._examples:
-            example = str(value).encode(errors="replace").decode()
+            example = one_line(str(value).encode(errors="replace").decode())
             if len(example) > MAX_EXAMPLE_LENGTH:
                 example = example[:MAX_EXAMPLE_LENGTH] + "…"
             if line:

@@ -9,6 +9,7 @@ from itertools import chain
 
 from w3lib.encoding import read_bom, resolve_encoding
 
+from sitemapcrawler.dates import check_time_limit
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 from sitemapcrawler.sitemap.read.faults import MAX_UNPACKED_BYTES, Faults, LimitError
 
@@ -55,6 +56,7 @@ def _even_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """Blocks of one size, so that what is read does not depend on how the bytes arrived."""
     pending, size = bytearray(), 0
     for chunk in chunks:
+        check_time_limit()
         size += len(chunk)
         if size > MAX_UNPACKED_BYTES:
             raise LimitError(None, f"the file is over {MAX_UNPACKED_BYTES:,} bytes unpacked")
