@@ -17,7 +17,7 @@ from sitemapcrawler.http.client import AsyncClient, with_credentials
 from sitemapcrawler.http.folder import BuildFolder
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.records.page import HTML_TYPES, PAGE_TYPES
+from sitemapcrawler.records.page import HTML_TYPES, MAX_BODY_BYTES, PAGE_TYPES
 
 if TYPE_CHECKING:
     from sitemapcrawler.crawler.render.thread import RendererThread
@@ -64,6 +64,7 @@ class SiteHandler(BaseDownloadHandler):
             request.body,
             request.meta.get("cookies"),
             request.meta.get("proxy"),
+            request.meta.get("max_bytes", MAX_BODY_BYTES),
             reads_type=PAGE_TYPES.__contains__ if visit else None,
         )
         began = monotonic()

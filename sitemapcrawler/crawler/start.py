@@ -17,6 +17,7 @@ from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerErro
 from sitemapcrawler.http.start import CannotCrawlError, RobotsFile, find_start, read_robots
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.records.visit import CookieNeed, Result, Visit
+from sitemapcrawler.runs.own_sitemap import queue_own_sitemap
 from sitemapcrawler.runs.remembered_robots import location_under
 from sitemapcrawler.runs.review import queue_made_up_url
 from sitemapcrawler.scope import Scope
@@ -58,10 +59,12 @@ class StartPageFinder(Component):
         keeper = asyncio.create_task(self._keep_lease())
         try:
             scope, robots = await find_start(context.job.scope, context.options, self._robots, self._visit)
+            if robots.failure and "robots" not in context.options.ignore:
+                raise CannotCrawlError(f"{robots.failure}\n{robots.next_step}")
+            location = await self._location(scope, robots)
+            await self._queue_own_sitemap(location)
         finally:
             keeper.cancel()
-        if robots.failure and "robots" not in context.options.ignore:
-            raise CannotCrawlError(f"{robots.failure}\n{robots.next_step}")
         # A start URL that answers 404 until it has its trailing slash is not part of the site.
         items = [
             item
@@ -70,7 +73,6 @@ class StartPageFinder(Component):
         ]
         await context.share_cookies([], list(context.cookies))
         await context.in_store_thread(queue_made_up_url, context.job, context.run, scope)
-        location = await self._location(scope, robots)
         await context.in_store_thread(context.frontier.open, location, [item.visit for item in items])
         for item in items:
             context.batch.out[item.visit.url_id] = item.visit
@@ -79,12 +81,21 @@ class StartPageFinder(Component):
             else:
                 await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
 
+    async def _queue_own_sitemap(self, location: Location) -> None:
+        """In a thread, since a large one takes seconds to read, and the lease must be renewed meanwhile."""
+        context, loop = self.context, asyncio.get_running_loop()
+
+        def send(request: HttpRequest) -> HttpResponse:
+            return asyncio.run_coroutine_threadsafe(self._send(request), loop).result()
+
+        await asyncio.to_thread(queue_own_sitemap, context.job, context.run, location, send)
+
     async def _robots(self, scope: Scope) -> RobotsFile:
         self.context.move_to(Location(scope, None))
         return await read_robots(scope.source_origin, self._send)
 
     async def _send(self, request: HttpRequest) -> HttpResponse:
-        meta = {"verbatim_url": True, "cookies": request.cookies}
+        meta = {"verbatim_url": True, "cookies": request.cookies, "max_bytes": request.max_bytes}
         try:
             return from_scrapy(await self.crawler.engine.download_async(Request(request.url, meta=meta)))
         except IgnoreRequest as error:

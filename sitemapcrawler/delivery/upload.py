@@ -17,10 +17,9 @@ from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.published import MARK_WITHIN_BYTES
 from sitemapcrawler.publish.robots_line import ROBOTS, with_line
-from sitemapcrawler.publish.series import TEXT_FILE
 from sitemapcrawler.publish.state import digest
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, PART
+from sitemapcrawler.sitemap.write.names import ENTRY_POINT, PART, TEXT_FILE
 from sitemapcrawler.sitemap.write.writer import mark
 from sitemapcrawler.system.shell import needs_extra
 

@@ -11,12 +11,13 @@ from datetime import datetime
 from functools import partial
 from itertools import starmap
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import unquote
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.http.client import Fetcher
+from sitemapcrawler.http.messages import HttpResponse
 from sitemapcrawler.inputs.row import RowError
 from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions, read_sitemap_or_table
 from sitemapcrawler.options.config import Source, gather
@@ -85,14 +86,18 @@ def sitemap_file(
     return SitemapFile(url, location or url, is_remote=True, table=table)
 
 
-class _AlreadyReadError(Exception):
-    """A redirect led to a file that has been read."""
+class AlreadyReadError(Exception):
+    """The address leads to a file that has nothing new, such as one that has been read."""
+
+
+class Getter(Protocol):
+    def get(self, url: str, *, max_bytes: int) -> HttpResponse: ...
 
 
 class Walk:
     """Reads sitemaps and their parts, each once, however many of them name it."""
 
-    def __init__(self, fetcher: Fetcher, follow: bool = True) -> None:
+    def __init__(self, fetcher: Getter, follow: bool = True) -> None:
         self._fetcher, self._follow = fetcher, follow
         self._seen: set[str] = set()
         self._claimed: dict[Path, str] = {}
@@ -127,7 +132,7 @@ class Walk:
                         yield self._limit(event)
                         return
                     yield from self._note_part(file, event, listed, parts)
-        except _AlreadyReadError:
+        except AlreadyReadError:
             return
         except RefusedError as error:
             yield Fault("sitemap-unreachable", None, str(error), final=True)
@@ -185,7 +190,7 @@ class Walk:
         if response.url != file.name:
             file.redirected_to = response.url
             if response.url in self._seen:
-                raise _AlreadyReadError
+                raise AlreadyReadError
             self._seen.add(response.url)
         for start in range(0, len(response.body), BLOCK_BYTES):
             yield response.body[start : start + BLOCK_BYTES]
@@ -257,13 +262,16 @@ class StartPage(NamedTuple):
     lastmod: datetime | None = None
 
 
+def start_page(record: Record, part: SitemapFile) -> StartPage:
+    date = record.lastmod and schema_date(record.lastmod)
+    return StartPage(_location(record, part), w3c_moment(date or ""))
+
+
 def start_pages(source: str, fetcher: Fetcher, table: TableOptions | None = None) -> Iterator[StartPage]:
     """The pages of a sitemap or, for a URL that is not a sitemap, that URL."""
     file = sitemap_file(source, table=table)
     try:
-        for record, part in page_records(file, fetcher):
-            date = record.lastmod and schema_date(record.lastmod)
-            yield StartPage(_location(record, part), w3c_moment(date or ""))
+        yield from starmap(start_page, page_records(file, fetcher))
     except RefusedError:
         # A page that fails is for the crawl to judge. A sitemap that fails would lose its pages unseen.
         is_named_like_sitemap = re.search(r"(?i)\.(xml|gz|txt|rss|atom|csv|xlsx)$", file.name)

@@ -33,7 +33,7 @@ from sitemapcrawler.sitemap.entry import ChangeFreq
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
 from sitemapcrawler.version import VERSION
 
-Signal = Literal["robots", "noindex", "nofollow", "page-nofollow", "canonical"]
+Signal = Literal["robots", "noindex", "nofollow", "page-nofollow", "canonical", "sitemaps"]
 Extra = Literal["images", "videos", "news", "hreflang", "html", "text"]
 
 
@@ -128,7 +128,7 @@ class Options(_Table):
     column: str | None = _option(
         Group.SCOPE, "NAME", "In a table, the heading or number of the column of URLs.", min_length=1)
     ignore: Annotated[tuple[Signal, ...], CommaSeparated] = _option(
-        Group.SCOPE, "LIST", "Signals to disobey: robots, noindex, nofollow, page-nofollow, canonical.", ())
+        Group.SCOPE, "LIST", "Disregard robots, noindex, nofollow, page-nofollow, canonical or sitemaps.", ())
     archives: Annotated[Literal["list", "skip"], AnyCase] = _option(
         Group.SCOPE, "list|skip", "Whether date, tag and other archives are listed.", "list")
     drop_param: Annotated[tuple[str, ...], CommaSeparated] = _option(

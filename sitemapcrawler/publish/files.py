@@ -15,13 +15,13 @@ from sitemapcrawler.publish.guard import other_site
 from sitemapcrawler.publish.parts import XmlFiles
 from sitemapcrawler.publish.published import page_of_other_site, published_locations
 from sitemapcrawler.publish.robots_line import ROBOTS, WrittenRobots, write_robots
-from sitemapcrawler.publish.series import TEXT_FILE, TextFiles, free_names
-from sitemapcrawler.publish.state import Layout, PublishState, digest, layout_in
+from sitemapcrawler.publish.series import TextFiles, free_names
+from sitemapcrawler.publish.state import Layout, PublishState, digest, inheritance_comment, layout_in
 from sitemapcrawler.records.summary import PublishedFile
 from sitemapcrawler.sitemap.entry import Entry
 from sitemapcrawler.sitemap.write.html import HtmlSitemap, load_template
 from sitemapcrawler.sitemap.write.line import Limits, Line, line_of
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.sitemap.write.names import ENTRY_POINT, TEXT_FILE
 from sitemapcrawler.system.files import remove_file
 
 __all__ = ["Staged", "check_out", "published_locations", "stage", "stage_lines"]
@@ -90,6 +90,7 @@ def stage(
     memory: str | None = None,
     site_robots: bytes | None = None,
     is_robots_remembered: bool = False,
+    inherited: str | None = None,
 ) -> AbstractContextManager[Staged]:
     """Write the files for these entries, which come sorted by URL and each once, under temporary names.
 
@@ -106,6 +107,7 @@ def stage(
         memory=memory,
         site_robots=site_robots,
         is_robots_remembered=is_robots_remembered,
+        inherited=inherited,
     )
 
 
@@ -119,6 +121,7 @@ def stage_lines(
     memory: str | None = None,
     site_robots: bytes | None = None,
     is_robots_remembered: bool = False,
+    inherited: str | None = None,
 ) -> Iterator[Staged]:
     """Like ``stage``, for entries that are already lines of XML."""
     with ExitStack() as stack:
@@ -127,11 +130,10 @@ def stage_lines(
             foreign_page = page_of_other_site(options.out, root)
             if foreign_page:
                 folder.warnings.append(other_site(str(options.out), foreign_page))
-            if memory:
-                before = PublishState.from_json(memory)
-            else:
-                before = PublishState(layout_in(folder))
-            layout, text_files = _write_sitemaps(lines, folder, options, now, before.layout)
+            before = PublishState.from_json(memory)
+            layout, text_files = _write_sitemaps(
+                lines, folder, options, now, before.layout or layout_in(folder), inherited
+            )
             key = options.indexnow_key
             if key:
                 _write_key(folder, key)
@@ -146,13 +148,20 @@ def stage_lines(
             deleted=deleted,
             to_serve=tuple(to_serve),
             warnings=tuple(folder.warnings),
-            memory=PublishState(layout, robots.copies, (*text_files, *old_text_files)).to_json(),
+            memory=PublishState(
+                layout, robots.copies, (*text_files, *old_text_files), before.own_sitemap
+            ).to_json(),
             _folder=folder,
         )
 
 
 def _write_sitemaps(
-    lines: Iterable[Line], folder: OutputFolder, options: Options, now: datetime, before: Layout
+    lines: Iterable[Line],
+    folder: OutputFolder,
+    options: Options,
+    now: datetime,
+    before: Layout,
+    inherited: str | None,
 ) -> tuple[Layout, list[str]]:
     """Every kind from one pass over the lines. Gives the new layout and the text files' digests."""
     xml = XmlFiles(folder, options, now, before)
@@ -162,7 +171,7 @@ def _write_sitemaps(
             lines = _passing_through(text.add, lines)
         if "html" in options.with_:
             lines = _passing_through(html.add, lines)
-        xml.write(lines)
+        xml.write(lines, inheritance_comment(inherited))
         text.flush()
         if "html" in options.with_:
             names = free_names(folder, "sitemap", ".html")

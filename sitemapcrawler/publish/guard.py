@@ -5,6 +5,7 @@ from datetime import timedelta
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
+from sitemapcrawler.publish.published import on_site
 from sitemapcrawler.system.shell import quote
 from sitemapcrawler.text import counted
 
@@ -100,19 +101,6 @@ def missing_requirement(url: str, cause: str) -> str:
         f"Nothing was published: --require names {url}, which would not be listed ({cause}).\n"
         "Fix that page or, if it is meant to go, take it out of --require."
     )
-
-
-def on_site(url: str, root: str) -> str | None:
-    """The URL at the origin of ``root``, if it is there or on its https or ``www`` twin."""
-    if url.startswith(root):
-        return url
-    if not url.startswith(("http://", "https://")) or _bare_host(url) != _bare_host(root):
-        return None
-    return urls.origin(root) + urls.target(url)
-
-
-def _bare_host(url: str) -> str:
-    return urls.origin(url).partition("://")[2].removeprefix("www.")
 
 
 def other_site(out: str, example: str) -> str:

@@ -38,15 +38,17 @@ class XmlFiles:
         self._news: list[Line] = []
         self._index: list[tuple[str, str]] = []
 
-    def write(self, lines: Iterable[Line]) -> None:
+    def write(self, lines: Iterable[Line], ending: bytes) -> None:
+        """``ending`` is a comment for the end of the entry point."""
         parts = self._parts(self._fitting(lines))
         first = list(islice(parts, 2))
         if not first:
             causes = " ".join(self._folder.warnings)
             raise RefusedError(f"Nothing was published: there is no URL to list. {causes}".strip())
-        if len(first) == 1 and not self._news and not self._options.gzip:
+        room = Limits(self._limits.urls, self._limits.size - len(ending))
+        if len(first) == 1 and not self._news and not self._options.gzip and room.fit(first[0].lines):
             self._remember(first[0]._replace(number=1))
-            self._write_urlset(ENTRY_POINT, first[0].lines)
+            self._write_urlset(ENTRY_POINT, first[0].lines, ending=ending)
             return
         parts = chain(iter(first), parts)
         del first  # So that two files' worth of lines can be freed.
@@ -54,7 +56,7 @@ class XmlFiles:
             self._remember(part)
             self._write_part(part_name(part.section, part.number, self._suffix), part.lines)
         self._write_news()
-        self._folder.write(ENTRY_POINT, writer.index(ENTRY_POINT, self._index, self.layout.comment))
+        self._folder.write(ENTRY_POINT, writer.index(ENTRY_POINT, self._index, self.layout.comment) + ending)
 
     def _fitting(self, lines: Iterable[Line]) -> Iterator[Line]:
         """The lines, each trimmed to fit in a file. News articles are collected on the way."""
@@ -144,10 +146,10 @@ class XmlFiles:
         newest = max(since, *map(attrgetter("lastmod"), lines))
         self._index.append((self._folder.root + name, newest))
 
-    def _write_urlset(self, name: str, lines: list[Line], kind: str = "") -> str:
+    def _write_urlset(self, name: str, lines: list[Line], kind: str = "", ending: bytes = b"") -> str:
         """Gives the time of the last recrawl that added or removed one of the file's URLs."""
         by_priority = sorted(lines, key=attrgetter("priority"), reverse=True)
-        content = writer.urlset(name, map(attrgetter("xml"), by_priority))
+        content = writer.urlset(name, map(attrgetter("xml"), by_priority)) + ending
         if name.endswith(".gz"):
             content = writer.gzipped(content)
         self._folder.write(name, content, len(lines))

@@ -14,9 +14,10 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sitemapcrawler import urls
-from sitemapcrawler.publish.guard import on_site
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
+from sitemapcrawler.sitemap.read.decoding import text_blocks
+from sitemapcrawler.sitemap.read.faults import Faults
 from sitemapcrawler.sitemap.read.reader import read
 from sitemapcrawler.sitemap.read.records import Kind, Record, Root
 from sitemapcrawler.sitemap.values import w3c_moment
@@ -26,10 +27,25 @@ from sitemapcrawler.system.files import is_file_name
 
 CHUNK_BYTES = 256 * 1024
 MARK_WITHIN_BYTES = 256
+ORIGINAL = f"{ENTRY_POINT}.orig"
+"""The site's own sitemap, as it was when ours took its place."""
 
 _ENTRY_POINTS = (ENTRY_POINT, "sitemap.xml.gz", "sitemap_index.xml", "sitemap-index.xml")
 _OUR_LOC = re.compile(r"<loc>([^<]*)")
 _OUR_DATED_LOC = re.compile(r"<loc>([^<]*+)</loc><lastmod>([^<]*+)")
+
+
+def on_site(url: str, root: str) -> str | None:
+    """The URL at the origin of ``root``, if it is there or on its https or ``www`` twin."""
+    if url.startswith(root):
+        return url
+    if not url.startswith(("http://", "https://")) or _bare_host(url) != _bare_host(root):
+        return None
+    return urls.origin(root) + urls.target(url)
+
+
+def _bare_host(url: str) -> str:
+    return urls.origin(url).partition("://")[2].removeprefix("www.")
 
 
 def published_locations(out: Path) -> Iterator[str]:
@@ -81,6 +97,12 @@ def _respelled(loc: str) -> str:
 
 def is_our_file(path: Path) -> bool:
     return mark(path.name) in _start_of(path, MARK_WITHIN_BYTES)
+
+
+def has_any_mark(content: bytes) -> bool:
+    """Whether we wrote this, under whatever name. A deploy may rename a file, and a server redirect to it."""
+    start = next(text_blocks([content[:CHUNK_BYTES]], Faults()), "")
+    return mark("").partition("(")[0] in start[:MARK_WITHIN_BYTES]
 
 
 def is_index(path: Path) -> bool:

@@ -1,6 +1,5 @@
 """Files that come in a numbered series: news, HTML and text sitemaps."""
 
-import re
 from collections.abc import Iterator
 from itertools import count
 
@@ -8,8 +7,6 @@ from sitemapcrawler.publish.folder import OutputFolder
 from sitemapcrawler.publish.state import digest
 from sitemapcrawler.sitemap.write.line import Limits, Line
 from sitemapcrawler.sitemap.write.names import in_series
-
-TEXT_FILE = re.compile(r"sitemap(?:\.[0-9]+)?\.txt")
 
 
 def free_names(folder: OutputFolder, stem: str, suffix: str) -> Iterator[str]:

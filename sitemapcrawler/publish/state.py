@@ -1,9 +1,14 @@
 """What one publication stores for the next, so that files with unchanged pages stay the same."""
 
 import re
+import zlib
+from base64 import b64decode, b64encode
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from hashlib import sha256
+from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -13,6 +18,8 @@ from sitemapcrawler.sitemap.write.names import ENTRY_POINT, PART, ROOT_SECTION
 from sitemapcrawler.sitemap.write.split import Range
 
 _URL_SETS = re.compile(rb"<!-- URL sets: ([ -;=?-~]*) -->")
+_INHERITED = re.compile(rb"<!-- Unlinked pages of the sitemap that this one replaced: ([\w+/=]*) -->")
+_MAX_UNPACKED_BYTES = 256 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -30,19 +37,71 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class OwnSitemap:
+    """What the newest run found of the site's own sitemap."""
+
+    inherited: str | None = None
+    """The ``packed`` pages that only a sitemap named which ours has replaced. None if there was none."""
+    is_replaced: bool = False
+    """It lies where the run writes."""
+    is_served: bool = False
+    """It is served at the address of ours."""
+    failing_since: dict[str, datetime] = field(default_factory=dict)
+    """Of each file that cannot be read."""
+    warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What was read, for the summary."""
+
+
+@dataclass(frozen=True)
 class PublishState:
-    layout: Layout
+    layout: Layout | None = None
+    """None until something has been published with this state."""
     robots_copies: tuple[str, ...] | None = None
     """The digests that show robots.txt to be our unedited copy. None if that was never known."""
     text_files: tuple[str, ...] = ()
     """The digests of our text sitemaps, which can carry no mark."""
+    own_sitemap: OwnSitemap = field(default_factory=OwnSitemap)
+
+    def but(self, **changes: Any) -> "PublishState":
+        return replace(self, **changes)
 
     def to_json(self) -> str:
         return TypeAdapter(PublishState).dump_json(self).decode()
 
     @classmethod
-    def from_json(cls, text: str) -> "PublishState":
-        return TypeAdapter(cls).validate_json(text)
+    def from_json(cls, text: str | None) -> "PublishState":
+        return TypeAdapter(cls).validate_json(text or "{}")
+
+
+def packed(pages: Iterable[str]) -> str:
+    """A set of URLs as text that is small, and safe in an XML comment."""
+    return b64encode(zlib.compress("\n".join(sorted(pages)).encode())).decode()
+
+
+def unpacked(text: str) -> list[str]:
+    """The text may come from the site, so it is bounded, and nothing if it is damaged."""
+    try:
+        return zlib.decompressobj().decompress(b64decode(text), _MAX_UNPACKED_BYTES).decode().split()
+    except (ValueError, zlib.error):
+        return []
+
+
+def inheritance_comment(inherited: str | None) -> bytes:
+    """The end of the entry point. There the list outlasts the state, and travels with any deploy."""
+    if inherited is None:
+        return b""
+    return f"<!-- Unlinked pages of the sitemap that this one replaced: {inherited} -->\n".encode()
+
+
+def inherited_in(entry_point: Path | bytes) -> str | None:
+    if isinstance(entry_point, Path):
+        try:
+            entry_point = entry_point.read_bytes()
+        except OSError:
+            return None
+    comment = _INHERITED.search(entry_point)
+    return comment[1].decode() if comment else None
 
 
 def digest(content: bytes) -> str:

@@ -13,6 +13,7 @@ from sitemapcrawler.policy import advice
 from sitemapcrawler.policy.site_edits import SiteEdits
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.files import stage
+from sitemapcrawler.publish.state import PublishState
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import MAX_URLS_NAMED, Status, Summary
 from sitemapcrawler.runs import suggestions
@@ -22,6 +23,7 @@ from sitemapcrawler.runs.entries import entries
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.judge import Judge
 from sitemapcrawler.runs.losses import Losses
+from sitemapcrawler.runs.own_sitemap import inheritance
 from sitemapcrawler.runs.remembered_robots import robots_warning
 from sitemapcrawler.store import history, review_state
 from sitemapcrawler.store.pages import Change, Pages
@@ -61,6 +63,7 @@ class _Conclusion:
     def __init__(self, job: Job, run: Run, location: Location) -> None:
         self._job, self._options, self._run, self._location = job, job.options, run, location
         self._site_state = run.site.state()
+        self._own_sitemap = PublishState.from_json(self._site_state.layout).own_sitemap
         self._pages = Pages(run)
         run.site.database.refresh_statistics()
         judge = Judge(run, location, job.options, job)
@@ -122,7 +125,7 @@ class _Conclusion:
         advice = (
             *suggestions.views(self._counts.view_parameters),
             *suggestions.excludes(patterns, summary.listed, self._options),
-            *suggestions.other_sitemaps(self._location, self._options),
+            *self._own_sitemap.notes,
         )
         return replace(summary, patterns=patterns, advice=advice)
 
@@ -136,6 +139,7 @@ class _Conclusion:
             yield "The crawl had credentials, so private pages may be listed."
         if self._location.robots_failure and "robots" not in self._options.ignore:
             yield robots_warning(self._location)
+        yield from self._own_sitemap.warnings
         yield from self._counts.warnings()
         yield from self._content_changes.warnings()
 
@@ -190,6 +194,7 @@ class _Conclusion:
             memory=self._site_state.layout,
             site_robots=robots,
             is_robots_remembered=self._location.robots_failure is not None,
+            inherited=inheritance(run, self._own_sitemap),
         ) as staged:
             summary = replace(summary, out=str(options.out), files=staged.files, deleted_files=staged.deleted)
             summary = summary.warned(*self._losses.warnings(), *left_out.sentences(), *staged.warnings)

@@ -9,8 +9,7 @@ from typing import NamedTuple
 
 from sitemapcrawler import urls
 from sitemapcrawler.policy.lastmod import is_believable
-from sitemapcrawler.publish.guard import on_site
-from sitemapcrawler.publish.published import our_published_dates
+from sitemapcrawler.publish.published import on_site, our_published_dates
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.states import default_state

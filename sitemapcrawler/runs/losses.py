@@ -10,7 +10,7 @@ from sitemapcrawler import urls
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.policy import patterns
 from sitemapcrawler.publish import guard
-from sitemapcrawler.publish.published import locations_on_site
+from sitemapcrawler.publish.published import locations_on_site, on_site
 from sitemapcrawler.records.page import Outcome, Page
 from sitemapcrawler.runs.counts import MAX_WARNINGS, Examples
 from sitemapcrawler.scope import Scope
@@ -61,7 +61,7 @@ class Losses:
 
     def _removed_among(self, earlier: Iterable[str]) -> _RemovedUrls:
         removed = _RemovedUrls()
-        here = (guard.on_site(url, self._scope.root) or url for url in earlier)
+        here = (on_site(url, self._scope.root) or url for url in earlier)
         for batch in batches(self._pages.missing(here)):
             found = {url: details.page for url, details in self._pages.find(batch).items()}
             for url in batch:
@@ -146,7 +146,7 @@ class Losses:
             return self._in_out()
         (baseline,) = Run.of(self._run.site, self._baseline)
         pages = Pages(baseline).all(Outcome.LISTED)
-        return (guard.on_site(page.url, self._scope.root) or page.url for page in pages)
+        return (on_site(page.url, self._scope.root) or page.url for page in pages)
 
     def _growth(self) -> str:
         # An even sample, since the first of the URLs in order all lie in one corner of the site.

@@ -13,7 +13,7 @@ from sitemapcrawler import urls
 from sitemapcrawler.policy import revisits, stand_ins
 from sitemapcrawler.policy.depth import Depths
 from sitemapcrawler.policy.outcomes import MAX_REDIRECTS
-from sitemapcrawler.publish import guard
+from sitemapcrawler.publish.published import on_site
 from sitemapcrawler.records.page import Facts, StandIn
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
@@ -217,9 +217,7 @@ class _Review:
         if start is None:
             return None
         # A form on another host or outside the directory moved the crawl, and the made-up address with it.
-        has_moved = (
-            guard.on_site(self._job.scope.source_root, self._scope.source_root) != self._scope.source_root
-        )
+        has_moved = on_site(self._job.scope.source_root, self._scope.source_root) != self._scope.source_root
         made_up = _form_after_temporary_redirect(self._made_up_chain)
         if has_moved or (made_up and urls.path_of(made_up) == urls.path_of(start)):
             return start.partition("?")[0]
@@ -237,15 +235,15 @@ class _Review:
         made_up = id_of(run.site, stand_ins.made_up_url(self._scope.root))
         unreached = [] if made_up is None else [made_up]
         if state.has_detours or (self._made_up_chain and self._made_up_chain[0].facts.redirect):
-            unreached += self._unreached(location.scope.start)
+            unreached += self._unreached(location.scope.start, made_up)
         state.is_done = True
         with run.site.write() as connection:
             self._answers.drop(connection, unreached)
             run.locate(connection, location)
             review_state.write_review(connection, run, state)
 
-    def _unreached(self, start_url: str) -> list[int]:
-        """The queued URLs to which no chain of believed links leads from the start URL."""
+    def _unreached(self, start_url: str, made_up: int | None) -> list[int]:
+        """The queued URLs to which no chain of believed links leads from the start URL or a sitemap."""
         site = self._run.site
         results = CrawlResults(self._run, self._baseline)
         start = id_of(site, start_url) or 0
@@ -255,6 +253,7 @@ class _Review:
                 yield page, links
                 if page == start:
                     yield page, results.start_links()
+                    yield page, (id for id in results.sitemap_pages() if id != made_up)
 
         depths = Depths(site.state().url_count, start, links_of, results.pointers()[0])
         on_the_way = {answer.url_id for answer in self._start_chain}

@@ -4,17 +4,12 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from sitemapcrawler import urls
-from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
 from sitemapcrawler.records.summary import UrlPattern
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
-from sitemapcrawler.store.runs import Location
 from sitemapcrawler.system.shell import quote
 from sitemapcrawler.text import counted
 
-MAX_SITEMAPS_NAMED = 3
 MAX_PARAMETERS_NAMED = 8
 
 
@@ -52,22 +47,3 @@ def views(parameters: Counter[str]) -> Iterator[str]:
         commonest = sorted(parameters, key=lambda name: (-parameters[name], name))[:MAX_PARAMETERS_NAMED]
         names = ", ".join(f"{name}= ({parameters[name]:,})" for name in commonest)
         yield f"Views that only sort, filter or page a list are not listed. They came from {names}."
-
-
-def other_sitemaps(location: Location, options: Options) -> Iterator[str]:
-    """The sitemaps that robots.txt names, which may know pages that no link leads to."""
-    scope = location.scope
-    given = {urls.absolute(start, scope.source_root) for start in options.start}
-    named = (urls.absolute(value, scope.source_root) for _, value in Robots(location.robots or b"").sitemaps)
-    unused = [
-        url
-        for url in dict.fromkeys(named)
-        if url
-        and url not in given
-        and urls.target(scope.published(url)) != urls.target(scope.root) + ENTRY_POINT
-    ]
-    if unused:
-        yield (
-            "robots.txt names a sitemap that this crawl does not write. To list its pages too, even those "
-            f"that nothing links to:\n  {flags('start', [*options.start, *unused[:MAX_SITEMAPS_NAMED]])}"
-        )

@@ -79,6 +79,11 @@ class CrawlResults:
         query = select(visits.c.url_id).where(self._site.owns(visits), visits.c.is_start_link)
         return array("i", (row[0] for row in self._all(query)))
 
+    def sitemap_pages(self) -> Iterator[int]:
+        """The URLs that were queued with no link: those of the site's own sitemap, and the made-up one."""
+        query = select(visits.c.url_id).where(self._site.owns(visits), ~visits.c.is_start_link)
+        return (row[0] for row in self._all(query))
+
     def links_of(self, ids: Sequence[int]) -> Iterator[tuple[int, "array[int]"]]:
         query = self._of_visits(_seen.links)
         for batch in batches(ids, 500):

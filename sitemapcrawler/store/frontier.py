@@ -19,7 +19,7 @@ from sitemapcrawler.store.encoding import MEMORY_COLUMNS, load_facts, load_memor
 from sitemapcrawler.store.leases import Share
 from sitemapcrawler.store.parameters import ParameterLog
 from sitemapcrawler.store.recorder import Keys, Recorder
-from sitemapcrawler.store.runs import Location, Run
+from sitemapcrawler.store.runs import UNLINKED_DEPTH, Location, Run
 from sitemapcrawler.store.schema import observations, pages, runs, unfinished, urls, visits
 
 if TYPE_CHECKING:
@@ -103,10 +103,12 @@ class Frontier:
                 .where(visits.c.worker.is_(None))
                 .limit(wanted)
             )
+            shallowest = connection.scalar(self._unfinished(visits.c.depth).limit(1)) or 0
             if self._by_level:
-                queue = queue.where(
-                    visits.c.depth == connection.scalar(self._unfinished(visits.c.depth).limit(1))
-                )
+                queue = queue.where(visits.c.depth == shallowest)
+            elif shallowest < UNLINKED_DEPTH:
+                # A page that is still out may link to them, which gives them a depth.
+                queue = queue.where(visits.c.depth < UNLINKED_DEPTH)
             taken = connection.execute(queue.with_for_update(skip_locked=True)).all()
             if not taken:
                 return []

@@ -112,8 +112,9 @@ visits = _site_table(
     Column("url_id", Integer),
     Column("depth", Integer, nullable=False),
     *map(_count, ("redirects", "attempts")),
+    # True if --start names it, false if the site's own sitemap does, and null if a link led to it.
     Column("is_start_link", Boolean),
-    # Its date in a sitemap or feed of --start.
+    # Its date in the site's own sitemap, or in a sitemap or feed of --start.
     Column("given_lastmod", Moment),
     Column("is_repeat", Boolean),
     Column("is_sample", Boolean),

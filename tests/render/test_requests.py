@@ -75,6 +75,7 @@ def test_media_popups_downloads_and_whatever_the_rules_forbid_are_never_requeste
         "/robots.txt",
         "/shop/",
         "/shop/qzvxkw",
+        "/shop/sitemap.xml",
         "/style.css",
         "/hop",
     }

@@ -96,7 +96,7 @@ def test_due_visits_most_the_page_that_led_to_a_new_one(site, crawl):
     crawl(site, now=june(20))
     site.hits.clear()
     assert crawl(site, "--due", now=june(20, 14)).urls == {"/", "/blog", "/terms", "/post"}
-    assert {hit.target for hit in site.hits} == {"/robots.txt", "/qzvxkw", "/", "/blog"}
+    assert {hit.target for hit in site.hits} == {"/robots.txt", "/sitemap.xml", "/qzvxkw", "/", "/blog"}
 
 
 def test_a_clock_that_stepped_back_makes_pages_due_and_loses_nothing(site, crawl):

@@ -188,6 +188,7 @@ def test_a_page_is_fetched_whole_if_it_is_not_listed_and_after_thirty_days(site)
     site.run(29)
     assert {path for path, is_conditional in site.requests if not is_conditional} == {
         "/robots.txt",
+        "/sitemap.xml",
         "/qzvxkw",
         "/news/1",
     }

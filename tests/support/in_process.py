@@ -12,6 +12,7 @@ from sitemapcrawler.runs import review
 from sitemapcrawler.runs.begin import exclusive_run
 from sitemapcrawler.runs.conclude import conclude, refuse
 from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.own_sitemap import queue_own_sitemap
 from sitemapcrawler.runs.remembered_robots import location_under
 from sitemapcrawler.store.frontier import Frontier
 
@@ -39,6 +40,7 @@ class _Crawl:
             refuse(job, run, robots.failure)
             return
         items = list(self.start_items.values())
+        queue_own_sitemap(job, run, self.location, lambda request: self.answer(request.url, {}))
         review.queue_made_up_url(job, run, self.location.scope)
         frontier.open(self.location, [item.visit for item in items])
         while items or not review.is_complete(job, run, frontier.is_finished):

@@ -9,6 +9,7 @@ ROOT_SECTION = ""
 MAX_SECTION_LENGTH = 60
 
 PART = re.compile(r"sitemap-(?:(?P<section>[a-z0-9_.-]+)-)?(?P<number>[0-9]+)\.xml(?:\.gz)?")
+TEXT_FILE = re.compile(r"sitemap(?:\.[0-9]+)?\.txt")
 
 _PLAIN_FOLDER = re.compile(r"[a-z0-9_]+(?:[.-][a-z0-9_]+)*")
 _DIGEST_LENGTH = 12

@@ -1,0 +1,252 @@
+"""The site's own sitemap: one that is not ours, and that names pages which no link may lead to.
+
+It is read before the crawl. Its pages are queued behind all that links lead to, and judged like any others.
+A sitemap that ours replaces can be read only once, so its unlinked pages are *inherited*: our entry point
+carries their list from then on.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from sitemapcrawler import urls
+from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.http.client import run_blocking
+from sitemapcrawler.http.cookies import CookieJar
+from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError
+from sitemapcrawler.http.redirects import follow_redirects
+from sitemapcrawler.http.robots import Robots, is_unreadable
+from sitemapcrawler.inputs.sitemaps import AlreadyReadError, SitemapFile, StartPage, Walk, start_page
+from sitemapcrawler.publish.published import ORIGINAL, has_any_mark, is_our_file, on_site
+from sitemapcrawler.publish.state import OwnSitemap, PublishState, inherited_in, packed, unpacked
+from sitemapcrawler.records.page import Outcome
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.sitemap.read.records import Fault, Kind, Record
+from sitemapcrawler.sitemap.write.names import ENTRY_POINT, TEXT_FILE
+from sitemapcrawler.store.database import batches
+from sitemapcrawler.store.given_dates import add_given_dates
+from sitemapcrawler.store.pages import Pages
+from sitemapcrawler.store.runs import UNLINKED_DEPTH, Location, Run
+from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.text import counted
+
+GRACE = timedelta(days=7)
+"""How long the pages of a sitemap that cannot be read stay listed."""
+
+Send = Callable[[HttpRequest], HttpResponse]
+"""Sends a request as the crawl does: at its pace, with its retries and credentials, or to its folder."""
+
+# A page that failed on the night of the replacement must get its chance on the next.
+_MAY_BE_INDEXABLE = (Outcome.LISTED, Outcome.HTTP_ERROR, Outcome.UNREACHABLE)
+
+
+def queue_own_sitemap(job: Job, run: Run, location: Location, send: Send) -> None:
+    """Queue its pages with their dates, and store what the end of the run must know. Safe to repeat."""
+    if job.purpose is not Purpose.CRAWL:
+        return
+    reader = OwnSitemapReader(job, run, location, send)
+    if "sitemaps" in job.options.ignore:
+        found = OwnSitemap(inherited=reader.before.inherited)
+    else:
+        for batch in batches(reader.pages()):
+            run.seed([page.url for page in batch], UNLINKED_DEPTH, are_start_links=False)
+            add_given_dates(run, [(url, date) for url, date in batch if date])
+        found = reader.findings()
+    state = PublishState.from_json(run.site.state().layout)
+    run.site.remember(layout=state.but(own_sitemap=found).to_json())
+
+
+def inheritance(run: Run, found: OwnSitemap) -> str | None:
+    """The list for the entry point of a judged run.
+
+    The owner may put our file in place of a sitemap that is only served, so it carries the list then too.
+    """
+    if not (found.is_replaced or found.is_served):
+        return found.inherited
+    pages = {*unpacked(found.inherited or ""), *_unlinked(run, _MAY_BE_INDEXABLE)}
+    if not pages and not found.is_replaced:
+        return found.inherited
+    return packed(pages)
+
+
+def _unlinked(run: Run, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for outcome in outcomes:
+        yield from (page.url for page in Pages(run).all(outcome) if page.depth is None)
+
+
+class OwnSitemapReader:
+    def __init__(self, job: Job, run: Run, location: Location, send: Send) -> None:
+        self._options, self._run, self._scope, self._send = job.options, run, location.scope, send
+        self.before = PublishState.from_json(run.site.state().layout).own_sitemap
+        self._robots = Robots(location.robots or b"")
+        self._usual_address = self._scope.source_root + ENTRY_POINT
+        self._walk = Walk(self)
+        self._lists = {self.before.inherited} - {None}
+        self._names_read: list[str] = []
+        self._failures: dict[str, str] = {}
+        self._is_replaced = self._is_served = self._is_site_failing = False
+
+    def pages(self) -> Iterator[StartPage]:
+        """The pages in scope, each as the crawl would know a link to it."""
+        for page in self._named_pages():
+            url = urls.absolute(page.url, self._scope.root)
+            url = url and on_site(
+                self._scope.page_url(url, self._options.dropped_parameters), self._scope.root
+            )
+            if url and url in self._scope:
+                yield StartPage(url, page.lastmod)
+
+    def findings(self) -> OwnSitemap:
+        """Once ``pages`` has been used up."""
+        inherited = None
+        if self._lists:
+            inherited = packed(self._inherited_pages())
+        return OwnSitemap(
+            inherited,
+            self._is_replaced,
+            self._is_served,
+            {name: self._first_failure(name) for name in self._failures},
+            tuple(self._warnings()),
+            tuple(self._notes()),
+        )
+
+    def _named_pages(self) -> Iterator[StartPage]:
+        yield from self._in_folder(self._options.out, str(self._options.out))
+        yield from self._at_usual_address()
+        for url in self._named_by_robots():
+            yield from self._read(SitemapFile(url, url, is_remote=True))
+        yield from map(StartPage, self._inherited_pages())
+        baseline = self._run.site.state().baseline_run
+        if baseline and any(map(self._is_in_grace, self._failures)):
+            (earlier,) = Run.of(self._run.site, baseline)
+            yield from map(StartPage, _unlinked(earlier, [Outcome.LISTED]))
+
+    def _inherited_pages(self) -> set[str]:
+        """The list of another site that was published in the same folder is not ours."""
+        pages = (on_site(url, self._scope.root) for text in self._lists for url in unpacked(text or ""))
+        return set(filter(None, pages))
+
+    def _in_folder(self, folder: Path, label: str) -> Iterator[StartPage]:
+        """The sitemap that ours is about to replace, or else what the one that it did replace has left."""
+        entry_point, original = folder / ENTRY_POINT, folder / ORIGINAL
+        inherited = None
+        if original.is_file():
+            inherited = inherited_in(entry_point)
+        if inherited is not None:
+            self._lists.add(inherited)
+        if entry_point.is_file() and not is_our_file(entry_point):
+            file = entry_point
+        elif original.is_file() and not self._lists:
+            file = original
+        else:
+            return
+        failures = len(self._failures)
+        yield from self._read(SitemapFile(str(file), None), folder, label)
+        # A part that the site fails to give is asked for again, through the copy that is kept.
+        new_failures = list(self._failures)[failures:]
+        self._is_replaced |= not any(map(self._is_in_grace, new_failures))
+
+    def _at_usual_address(self) -> Iterator[StartPage]:
+        url = self._usual_address
+        if self._is_left_alone(url):
+            return
+        file = SitemapFile(url, url, is_remote=True)
+        yield from self._read(file)
+        has_vanished = self.before.is_served and url in self._failures and self._is_in_grace(url)
+        self._is_served = file.kind is not None or has_vanished
+        # Most sites have nothing at this address, and say so with a 404, a 403 or a page of their own.
+        if not self._is_served and not self._is_site_failing:
+            self._failures.pop(url, None)
+
+    def _named_by_robots(self) -> Iterator[str]:
+        for _, value in self._robots.sitemaps:
+            url = urls.absolute(value, self._scope.source_root)
+            if url and not self._is_left_alone(url):
+                yield self._on_crawled_origin(url) or url
+
+    def _is_left_alone(self, url: str) -> bool:
+        """``--start`` has read it already, ``--exclude`` forbids it, or it is our text sitemap."""
+        options = self._options
+        if url in (urls.absolute(start, self._scope.source_root) for start in options.start):
+            return True
+        if "text" in options.with_ and TEXT_FILE.fullmatch(url.rpartition("/")[2]):
+            return True
+        return urls.matching_glob(url, options.exclude) is not None
+
+    def _read(self, start: SitemapFile, folder: Path | None = None, label: str = "") -> Iterator[StartPage]:
+        """Our own files name nothing: they would keep every page that they list listed for ever."""
+        for file, events in self._walk.files(start):
+            name = file.name
+            if folder and not file.is_remote:
+                name = f"{label}/{Path(file.name).relative_to(folder).as_posix()}"
+                if is_our_file(Path(file.name)):
+                    continue
+            try:
+                for event in events:
+                    if isinstance(event, Fault) and event.final:
+                        self._failures[name] = event.message
+                    elif isinstance(event, Record) and event.loc and file.kind is not Kind.INDEX:
+                        yield start_page(event, file)
+            except UsageError as error:
+                self._failures[name] = str(error)
+            if file is start and file.kind:
+                self._names_read.append(name)
+
+    def get(self, url: str, *, max_bytes: int) -> HttpResponse:
+        """The walk's way to the site. No hop leaves the crawled origin, or goes where robots.txt forbids."""
+        cookies = CookieJar()
+
+        async def get_hop(hop: str) -> HttpResponse:
+            source = self._on_crawled_origin(hop)
+            if source is None:
+                raise RefusedError(f"{hop} is on another host. To read it there, name it with --start.")
+            if "robots" not in self._options.ignore and not self._robots.allows(source):
+                raise RefusedError(f"robots.txt forbids {source}.")
+            return self._send(HttpRequest(source, cookies=cookies, max_bytes=max_bytes))
+
+        try:
+            response = run_blocking(follow_redirects(run_blocking(get_hop(url)), get_hop))
+        except NoAnswerError:
+            self._is_site_failing = True
+            raise
+        self._is_site_failing = is_unreadable(response.status)
+        if not has_any_mark(response.body):
+            return response
+        self._lists |= {inherited_in(response.body)} - {None}
+        raise AlreadyReadError
+
+    def _on_crawled_origin(self, url: str) -> str | None:
+        """A sitemap may be named under the site's public address, or under its https or ``www`` twin."""
+        scope = self._scope
+        source = on_site(url, scope.source_root)
+        if source is None and (public := on_site(url, scope.root)):
+            return on_site(scope.source_url(public), scope.source_root)
+        return source
+
+    def _first_failure(self, name: str) -> datetime:
+        """A run under a wrong clock may have left a time in the future."""
+        return min(self.before.failing_since.get(name, self._run.now), self._run.now)
+
+    def _is_in_grace(self, name: str) -> bool:
+        return self._run.now - self._first_failure(name) <= GRACE
+
+    def _notes(self) -> Iterator[str]:
+        if self._names_read:
+            name, *others = self._names_read
+            if others:
+                name += f" and {len(others):,} more"
+            yield f"The site's own sitemap was read too, for pages that no link leads to: {name}"
+
+    def _warnings(self) -> Iterator[str]:
+        if not self._failures:
+            return
+        name = max(self._failures, key=self._first_failure)
+        others = stay = ""
+        if len(self._failures) > 1:
+            others = f", nor could {counted(len(self._failures) - 1, 'more file')}"
+        if self._is_in_grace(name) and self._run.site.state().baseline_run:
+            stay = f" The pages that it last named stay until {self._first_failure(name) + GRACE:%Y-%m-%d}."
+        yield (
+            f"The site's own sitemap {name} could not be read{others}. {self._failures[name]}{stay} "
+            "To go by links alone, add --ignore sitemaps."
+        )
