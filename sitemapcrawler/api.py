@@ -16,9 +16,8 @@ from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import sitemap_file
-from sitemapcrawler.options.config import Config, Source, gather, read_config
+from sitemapcrawler.options.config import Config, Source, gather, options_by_hand, read_config
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.options.tables import options_by_hand
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.records.page import Page
 from sitemapcrawler.records.summary import Summary

@@ -1,25 +1,36 @@
-"""Moments in time as pages, headers and sitemaps write them. All are UTC, to the second.
+"""Moments in time as pages, headers, sitemaps and people write them. All are UTC, to the second.
 
 Also the limit that ``--max-time`` sets on a run.
 """
 
 import math
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from time import monotonic
+from unicodedata import normalize
 
-# Near-ISO 8601 dates that templates write: 20201123T17:03:00Z, 2020-9-24, 12:27:14+02:00CET, 07:55:59CDT.
-_NEAR_ISO = re.compile(
-    r"(?:(\d{4})(\d\d)(\d\d)|(\d{4})([-/.])(\d\d?)\5(\d\d?))"
-    r"(?:(?:T|[A-Z]{3,4}|,?\s+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,:]\d+)?)?"
-    r"\s*+(?:(?:Z|GMT|UTC)?([+-]\d\d?)(?::?(\d\d))?)?\s*+([A-Z]{1,4})?)?",
-    re.ASCII,
+MAX_DATE_LENGTH = 80
+
+# All of an RFC 822 date, whose American zones have one meaning.
+_RFC_822 = re.compile(
+    r"(?:\w{3,9}, [^:]*|\d\d? [A-Za-z]{3,9} \d{4} \d\d?):[0-9:]* (?:GMT|UTC?|[ECMP][SD]T|[+-][0-9]{4})"
 )
+# Six digits are three numbers of two, in any order.
+_YEAR_FIRST = re.compile(r"[0-9]{4}(?![0-9]{2}\b)")
+_NOISE = re.compile(
+    # dateutil reads GMT+2 as POSIX does, two hours west. Spreadsheets and JavaScript mean east.
+    r"(?<![A-Za-z])(?:GMT|UTC|Z)(?=[+-])|\([^()]*\)$"
+    # Templates put a zone's name after its offset or in place of the T, and a colon before milliseconds.
+    r"|(?<=[+-]\d\d:\d\d) ?[A-Z]{1,4}$|(?<=[+-]\d{4}) ?[A-Z]{1,4}$|(?<=\d)[A-Z]{3,4}(?=\d\d?:)"
+    r"|(?<=:\d\d:\d\d):\d+"
+)
+# A part that the text lacks is taken from the default, so two defaults show it.
+_DEFAULTS = (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
 # The zone names of RFC 822, and others with only one meaning. BST, CST and IST have several.
 _ZONE_HOURS = {
     "Z": 0,
@@ -64,34 +75,61 @@ def current_time() -> datetime:
     return utc(datetime.now(UTC))
 
 
-@lru_cache(maxsize=256)
+class AmbiguousDateError(ValueError):
+    def __init__(self, readings: Iterable[datetime]) -> None:
+        super().__init__(" or ".join(reading.date().isoformat() for reading in sorted(readings)))
+
+
 def parse_date(text: str) -> datetime | None:
-    """An ISO 8601, RFC 822 or RFC 850 date; None for anything else."""
-    for parse in (datetime.fromisoformat, _parse_near_iso, parsedate_to_datetime):
-        try:
-            return utc(parse(text.strip()))
-        except (ValueError, OverflowError):
-            continue
-    return None
+    """None unless the text is a whole date with one meaning: 03/04/2020 has two."""
+    try:
+        return read_date(text)
+    except ValueError:
+        return None
 
 
-def _parse_near_iso(text: str) -> datetime:
-    match = _NEAR_ISO.fullmatch(text)
-    if match is None:
+def read_date(text: str) -> datetime:
+    """The same, but it raises ValueError, or AmbiguousDateError with the meanings."""
+    readings = _readings(normalize("NFKC", text).strip()) if len(text) <= MAX_DATE_LENGTH else ()
+    if len(readings) > 1:
+        raise AmbiguousDateError(readings)
+    if not readings:
         raise ValueError(text)
-    if match[1]:
-        year, month, day = map(int, match.group(1, 2, 3))
-    else:
-        year, month, day = map(int, match.group(4, 6, 7))
-    hour, minute, second = (int(number or 0) for number in match.group(8, 9, 10))
-    hours, minutes, zone = match.group(11, 12, 13)
-    if hours:
-        offset = timedelta(hours=int(hours), minutes=int(hours[0] + (minutes or "0")))
-    elif zone is None or zone in _ZONE_HOURS:
-        offset = timedelta(hours=_ZONE_HOURS[zone or "UTC"])
-    else:
-        raise ValueError(text)
-    return datetime(year, month, day, hour, minute, second, tzinfo=timezone(offset))
+    return readings[0]
+
+
+@lru_cache(maxsize=16_384)
+def _readings(text: str) -> tuple[datetime, ...]:
+    """What the text means: by a standard, or else with the month, the day and the year first."""
+    if not text:
+        return ()
+    parse_standard = parsedate_to_datetime if _RFC_822.fullmatch(text) else datetime.fromisoformat
+    with suppress(ValueError, OverflowError):
+        return (utc(parse_standard(text)),)
+    from dateutil import parser  # It is slow, and most dates are standard.
+
+    text = _NOISE.sub(" ", text)
+    orders = [(False, False), (True, False), (False, True)]
+    if _YEAR_FIRST.match(text):
+        orders = [(False, True)]
+    readings = set()
+    for day_first, year_first in orders:
+        with suppress(ValueError, ArithmeticError):
+            one, other = (
+                parser.parse(text, default=default, dayfirst=day_first, yearfirst=year_first, tzinfos=_zone)
+                for default in _DEFAULTS
+            )
+            if one == other:
+                readings.add(utc(one))
+    return tuple(readings)
+
+
+def _zone(name: str | None, offset: int | None) -> int:
+    if offset is not None or name is None:
+        return offset or 0
+    if name not in _ZONE_HOURS:
+        raise ValueError(name)
+    return _ZONE_HOURS[name] * 3600
 
 
 def w3c(moment: datetime) -> str:

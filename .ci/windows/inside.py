@@ -13,7 +13,7 @@ from sitemapcrawler.http.folder import BuildFolder
 from sitemapcrawler.http.messages import HttpRequest
 from sitemapcrawler.options.config import gather, read_config
 from sitemapcrawler.system import files
-from sitemapcrawler.system.children import kill_tree, start_in_shell, tied_to_this_process
+from sitemapcrawler.system.processes import kill_tree, start_in_shell, tied_to_this_process
 
 ROOT = "https://shop.localhost/"
 SLEEPER = [sys.executable, "-c", "import os, time; print(os.getpid(), flush=True); time.sleep(100)"]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.extract.headers import is_challenge
+from sitemapcrawler.headers import is_challenge
 from sitemapcrawler.http.messages import HttpResponse
 from sitemapcrawler.records.page import Facts, Outcome, StandIn
 from sitemapcrawler.store.pages import Pages

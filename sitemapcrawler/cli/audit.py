@@ -1,13 +1,150 @@
-"""``sitemapcrawler audit``."""
+"""The commands that report findings: ``check``, ``audit`` and ``redirects``."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import wraps
+from pathlib import Path
+from typing import Any
 
 import click
 
-from sitemapcrawler.cli.findings import Reporting, reports_findings
-from sitemapcrawler.cli.flags import GroupedCommand, takes
+from sitemapcrawler import reports
+from sitemapcrawler.audits.baseline import Baseline, baseline_of, read_baseline, write_baseline
+from sitemapcrawler.audits.check import check_sitemap
+from sitemapcrawler.audits.report import Report, require_known_codes
+from sitemapcrawler.cli.flags import Callback, GroupedCommand, takes
+from sitemapcrawler.cli.sitemaps import address_value, follow_flag, location_flag, opened
 from sitemapcrawler.cli.terminal import INTERRUPTED, say
+from sitemapcrawler.dates import current_time
+from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Group, Options
+from sitemapcrawler.reports.destination import require_writable, write_report
+from sitemapcrawler.reports.export import check_export, write_export
+from sitemapcrawler.text import counted
+
+EXIT_FINDINGS = 1
+
+_FORMATS_WITH_NOTES = ("text", "json", "sarif", "html")
+
 
 _GROUPS = (Group.AUDIT, Group.FINDINGS, Group.SCOPE, Group.REQUESTS, Group.PACE, Group.GENERAL)
+
+
+_SHARED = (Group.FINDINGS, Group.REQUESTS, Group.PACE, Group.GENERAL, "column", "host", "ignore", "export")
+
+
+@dataclass(frozen=True)
+class Reporting:
+    options: Options
+    format: str
+    output: Path | None
+    update_baseline: bool
+    baseline: Baseline
+
+    def check_export(self, inputs: Iterable[str]) -> None:
+        if self.options.export:
+            check_export(self.options.export, inputs)
+
+    def conclude(self, found: Report, inputs: Iterable[str], export: Path | None = None) -> int:
+        """Report what ``--skip`` and the baseline leave, and give the exit code. No input is overwritten."""
+        report = replace(found.without(self.options.skip), fail_on=self.options.fail_on)
+        baseline, path = self.baseline, self.options.baseline
+        read_files = {Path(name).resolve() for name in (*inputs, path) if name}
+        if self.output and self.output.resolve() in read_files:
+            raise UsageError(
+                f"--output {self.output} is a file that was read. It is untouched; name another."
+            )
+        if self.update_baseline and path:
+            baseline = baseline_of(report.findings)
+            write_baseline(path, baseline)
+            say(f"{path} now holds {counted(len(report.findings), 'finding')}.")
+        report = report.beyond(baseline)
+        self._write(report)
+        if self.output or self.format not in _FORMATS_WITH_NOTES:
+            for note in report.notes:
+                say(f"Note: {note}")
+        if export:
+            write_export(export, report)
+            say(f"The tables are in {export}.")
+        return EXIT_FINDINGS if report.failed else 0
+
+    def _write(self, report: Report) -> None:
+        text = "".join(reports.render(report, self.format))
+        if not self.output:
+            click.echo(text if self.format == "text" else text.encode(errors="replace"), nl=False)
+            return
+        write_report("--output", self.output, click.unstyle(text))
+        say(f"{report.verdict} The report is in {self.output}.")
+
+
+def reports_findings(callback: Callback) -> Callback:
+    """Give a command the report's flags, as ``reporting``. Goes below ``takes(Group.FINDINGS)``.
+
+    Wrong flags and an unreadable baseline are refused here, before any work is done.
+    """
+
+    @click.option(
+        "--format",
+        type=click.Choice(list(reports.FORMATS), case_sensitive=False),
+        default="text",
+        help="The kind of report. Default: text.",
+    )
+    @click.option(
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE",
+        help="Write the report to this file, not to stdout.",
+    )
+    @click.option(
+        "--update-baseline", is_flag=True, help="Record this run's findings in the --baseline file."
+    )
+    @wraps(callback)
+    def with_reporting(
+        options: Options, format: str, output: Path | None, update_baseline: bool, **arguments: Any
+    ) -> Any:
+        require_known_codes(options.skip)
+        path = options.baseline
+        if update_baseline and not path:
+            raise UsageError("--update-baseline needs --baseline FILE, the file to write.")
+        baseline: Baseline = Counter()
+        if path and (path.exists() or not update_baseline):
+            baseline = read_baseline(path)
+        if output == Path("-"):
+            output = None
+        if output:
+            require_writable("--output", output)
+        reporting = Reporting(options, format, output, update_baseline, baseline)
+        return callback(options=options, reporting=reporting, **arguments)
+
+    return with_reporting
+
+
+@click.command("check", cls=GroupedCommand)
+@click.argument("source")
+@location_flag
+@follow_flag
+@takes(Group.FINDINGS, Group.REQUESTS, "now")
+@reports_findings
+def check_command(
+    source: str, location: str | None, no_follow: bool, options: Options, reporting: Reporting
+) -> int:
+    """Find the faults of a sitemap, and of the parts that it lists. No page is requested.
+
+    SOURCE is a file, a URL, or - for standard input. The exit code is 1 if a finding is at or above
+    --fail-on.
+
+    \b
+    Examples:
+      sitemapcrawler check https://example.com/sitemap.xml
+      sitemapcrawler check public/sitemap.xml --location https://example.com/sitemap.xml
+      sitemapcrawler check sitemap.xml --baseline known.json --format sarif --output sitemap.sarif
+    """
+    file, fetcher = opened(source, location, options)
+    now = options.now or current_time()
+    keeps_urls = reporting.format == "html"
+    report, inputs = check_sitemap(file, fetcher, now, follow=not no_follow, keeps_urls=keeps_urls)
+    return reporting.conclude(report, inputs)
 
 
 @click.command("audit", cls=GroupedCommand)
@@ -21,7 +158,7 @@ _GROUPS = (Group.AUDIT, Group.FINDINGS, Group.SCOPE, Group.REQUESTS, Group.PACE,
 )
 @takes(*_GROUPS, "content_selector", "content_ignore", "export")
 @reports_findings
-def command(site: str, sitemaps: tuple[str, ...], options: Options, reporting: Reporting) -> int:
+def audit_command(site: str, sitemaps: tuple[str, ...], options: Options, reporting: Reporting) -> int:
     """Find the sitemaps of SITE, a URL or a build folder, crawl it, and report where the two disagree.
 
     Nothing is published, and the site's next crawl is not affected. The exit code is 1 if a finding is at
@@ -37,7 +174,7 @@ def command(site: str, sitemaps: tuple[str, ...], options: Options, reporting: R
       sitemapcrawler audit ./dist --public-url https://example.com/ --baseline known.json
     """
     from sitemapcrawler.audits.site import audit
-    from sitemapcrawler.cli.progress import shown_progress
+    from sitemapcrawler.cli.terminal import shown_progress
     from sitemapcrawler.runs.job import Job
 
     job = Job.of(site, options)
@@ -49,3 +186,51 @@ def command(site: str, sitemaps: tuple[str, ...], options: Options, reporting: R
         say(INTERRUPTED)
         raise
     return reporting.conclude(report, inputs=(*inputs, job.state), export=options.export)
+
+
+@click.command("redirects", cls=GroupedCommand)
+@click.argument("old")
+@click.option("--to", "new_site", required=True, metavar="URL", help="The new site.")
+@click.option(
+    "--map",
+    "map_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="A table of each old URL and the new URL that it should lead to.",
+)
+@click.option(
+    "--from", "old_site", metavar="URL", callback=address_value, help="The old site, if OLD has only paths."
+)
+@takes(*_SHARED)
+@reports_findings
+def redirects_command(
+    old: str,
+    new_site: str,
+    map_file: Path | None,
+    old_site: str | None,
+    options: Options,
+    reporting: Reporting,
+) -> int:
+    """Follow each URL of an old site to the new one, and report those that are not redirected properly.
+
+    OLD is a sitemap or a table: a file, a URL, or - for standard input. Only the hosts of its URLs and of
+    --to are requested. The exit code is 1 if a finding is at or above --fail-on.
+
+    \b
+    Examples:
+      sitemapcrawler redirects old-sitemap.xml --to https://new.example.com/
+      sitemapcrawler redirects pages.xlsx --to https://example.com/ --map map.csv --export moves.xlsx
+    """
+    from sitemapcrawler.audits.moves import check_moves
+    from sitemapcrawler.cli.terminal import shown_progress
+    from sitemapcrawler.inputs.sitemaps import sitemap_file
+    from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
+    from sitemapcrawler.runs.job import Job
+
+    job = Job.of(new_site, options.but(public_url=None))
+    source = sitemap_file(old, table=TableOptions(options.column, old_site))
+    given = [old, str(map_file or old)]
+    reporting.check_export(given)
+    with shown_progress(f"the URLs of {source.name}", is_live=not options.verbose) as watch:
+        report, inputs = check_moves(job, source, map_file, watch)
+    return reporting.conclude(report, inputs=(*inputs, *given, job.state), export=options.export)

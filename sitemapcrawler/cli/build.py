@@ -4,10 +4,9 @@ import gc
 
 import click
 
-from sitemapcrawler.cli.files import say_files
 from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.summary import delivery_lines
-from sitemapcrawler.cli.terminal import say, warn
+from sitemapcrawler.cli.terminal import say, say_files, warn
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.delivery.upload import UnmarkedFiles, check_upload, upload_published
 from sitemapcrawler.errors import RefusedError

@@ -30,9 +30,8 @@ def command(site: str, as_json: bool, options: Options) -> int:
     workers = None
     with suppress(OSError):  # The job will meet this failure too, and send an alert.
         workers = click.get_current_context().with_resource(WorkerProcesses(options))
-    from sitemapcrawler.cli.progress import shown_progress
     from sitemapcrawler.cli.summary import finish
-    from sitemapcrawler.cli.terminal import INTERRUPTED, say
+    from sitemapcrawler.cli.terminal import INTERRUPTED, say, shown_progress
     from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
     from sitemapcrawler.runs.job import Job
     from sitemapcrawler.runs.supervise import run_job

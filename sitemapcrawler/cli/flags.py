@@ -100,7 +100,7 @@ def sources() -> tuple[Config, tuple[Source, ...]]:
 def with_site_table(site: str, leave_out: Collection[str] = ()) -> Options:
     """The running command's options, with those of the site's ``[[site]]`` table."""
     from sitemapcrawler.cli.terminal import say
-    from sitemapcrawler.options.tables import options_by_hand
+    from sitemapcrawler.options.config import options_by_hand
 
     options, said = options_by_hand(site, *sources(), leave_out)
     if said:

@@ -2,10 +2,9 @@ import json
 
 import click
 
-from sitemapcrawler.cli.changes import MARKS
 from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.recorded import audit_flag, recorded_site
-from sitemapcrawler.cli.terminal import show
+from sitemapcrawler.cli.terminal import MARKS, show
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.store.findings import audit_record

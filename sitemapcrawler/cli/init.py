@@ -4,8 +4,7 @@ from pathlib import Path
 import click
 
 from sitemapcrawler.cli.flags import GroupedCommand, takes
-from sitemapcrawler.cli.progress import shown_progress
-from sitemapcrawler.cli.terminal import say, warn
+from sitemapcrawler.cli.terminal import say, shown_progress, warn
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.config import DEFAULT_CONFIG
 from sitemapcrawler.options.fields import ABOUT, Group, Options

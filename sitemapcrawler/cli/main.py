@@ -8,7 +8,7 @@ from importlib import import_module
 import click
 
 from sitemapcrawler.errors import EXIT_INTERRUPTED, SitemapCrawlerError, machine_fault
-from sitemapcrawler.system.runtime import is_broken_pipe, prepare_process
+from sitemapcrawler.system.processes import is_broken_pipe, prepare_process
 from sitemapcrawler.text import printable, without_passwords
 
 COMMANDS = {
@@ -31,6 +31,13 @@ COMMANDS = {
     "status": "Show each site's last run, progress and next run.",
     "copy-state": "Copy a site's state from SQLite to PostgreSQL.",
 }
+# Any other command is in the module of its own name.
+_SHARED_MODULES = {
+    **dict.fromkeys(("check", "redirects"), "audit"),
+    **dict.fromkeys(("list", "diff", "repair"), "sitemaps"),
+    **dict.fromkeys(("cancel", "copy-state"), "status"),
+    **dict.fromkeys(("submit", "worker"), "fleet"),
+}
 
 
 class _LazyGroup(click.Group):
@@ -40,8 +47,9 @@ class _LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"sitemapcrawler.cli.{cmd_name.replace('-', '_')}").command
-        return command
+        module = import_module(f"sitemapcrawler.cli.{_SHARED_MODULES.get(cmd_name, cmd_name)}")
+        commands = {each.name: each for each in vars(module).values() if isinstance(each, click.Command)}
+        return commands[cmd_name]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

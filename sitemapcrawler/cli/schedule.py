@@ -16,7 +16,7 @@ from sitemapcrawler.dates import current_time, w3c
 from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.options.config import DEFAULT_CONFIG, environment
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
-from sitemapcrawler.system.runtime import STOP_SIGNALS
+from sitemapcrawler.system.processes import STOP_SIGNALS
 from sitemapcrawler.text import counted, without_passwords
 
 if TYPE_CHECKING:

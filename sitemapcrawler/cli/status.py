@@ -1,4 +1,7 @@
+"""The commands that look after a state: ``status``, ``cancel`` and ``copy-state``."""
+
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import click
@@ -11,8 +14,12 @@ from sitemapcrawler.errors import UsageError
 from sitemapcrawler.fleet.status import EndedRun, OpenRun, SiteStatus, statuses
 from sitemapcrawler.options.config import Source, gather
 from sitemapcrawler.options.fields import Group, Options
-from sitemapcrawler.runs.states import default_state, known_site
+from sitemapcrawler.runs.states import default_state, holds, known_site
+from sitemapcrawler.runs.supervise import cancel
+from sitemapcrawler.store.copy import copy_site
 from sitemapcrawler.store.database import Database, is_server
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.sites import Purpose, Site
 from sitemapcrawler.text import counted
 
 _HEADINGS = ("site", "last run", "progress", "next run")
@@ -33,7 +40,7 @@ _HEADINGS = ("site", "last run", "progress", "next run")
     help="With --format html, write the page to this file, not to stdout.",
 )
 @takes("state", "public_url", Group.FLEET)
-def command(
+def status_command(
     site: str | None, as_json: bool, format: str | None, output: Path | None, options: Options
 ) -> None:
     """Show the last run, the progress and the next run of each site, or of SITE. It reads only the state.
@@ -151,3 +158,52 @@ def _progress(run: OpenRun | None) -> str:
     if run.workers:
         workers = f", {counted(run.workers, 'worker')}"
     return f"{run.status}: {run.done:,} done, {run.queued:,} to go{workers}"
+
+
+@click.command("cancel", cls=GroupedCommand)
+@click.argument("site")
+@takes("state", "public_url", Group.FLEET)
+def cancel_command(site: str, options: Options) -> None:
+    """End the unfinished crawl or audit of SITE, whether it is queued, running or interrupted.
+
+    Nothing is published, and the next run starts from the beginning.
+
+    \b
+    Example:
+      sitemapcrawler cancel https://example.com/ --state postgresql://crawler@db/sitemaps
+    """
+    with ExitStack() as stack:
+        try:
+            known = stack.enter_context(known_site(site, options))
+        except UsageError:
+            known = stack.enter_context(known_site(site, options, Purpose.AUDIT))
+        if not holds(known, site, options):
+            raise UsageError(
+                f"The state has no run of {site}. Did you mean {known.root}? Nothing was cancelled."
+            )
+        runs = [cancel(each) for each in Site.all(known.database) if each.root == known.root]
+    for run in filter(None, runs):
+        say(f"Cancelled {run.site.purpose} {run.id} of {run.site.root}")
+    if not any(runs):
+        say(f"No run of {known.root} is unfinished, so nothing was cancelled.")
+
+
+@click.command("copy-state", cls=GroupedCommand)
+@click.argument("site")
+@click.option(
+    "--to", required=True, metavar="URL|FILE", help="The state to copy into. It may hold other sites."
+)
+@takes("state", "public_url")
+def copy_state_command(site: str, to: str, options: Options) -> None:
+    """Copy all that is known of SITE into another state, such as the workers' PostgreSQL.
+
+    Its history, its lastmods and the layout of its files are kept. Nothing is overwritten.
+
+    \b
+    Example:
+      sitemapcrawler copy-state https://example.com/ --state state.db --to postgresql://crawler@db/sitemaps
+    """
+    with known_site(site, options) as known, Database(to) as target:
+        copy_site(known, target)
+        runs = counted(len(Run.of(known)), "run")
+        say(f"Copied {known.root}, with {runs}, to {target.name}. From now on, give that as --state.")

@@ -2,9 +2,7 @@
 
 import click
 
-from sitemapcrawler.cli.changes import say_changes
-from sitemapcrawler.cli.files import say_files
-from sitemapcrawler.cli.terminal import say, warn
+from sitemapcrawler.cli.terminal import say, say_changes, say_files, warn
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Status, Summary

@@ -23,8 +23,7 @@ from sitemapcrawler.crawler.spider import SitemapSpider
 from sitemapcrawler.crawler.start import StartPageFinder
 from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.http.start import CannotCrawlError
-from sitemapcrawler.options.config import Source, environment, read_config
-from sitemapcrawler.options.tables import options_by_hand
+from sitemapcrawler.options.config import Source, environment, options_by_hand, read_config
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job

@@ -20,7 +20,7 @@ from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import HTML_TYPES, MAX_BODY_BYTES, PAGE_TYPES
 
 if TYPE_CHECKING:
-    from sitemapcrawler.crawler.render.thread import RendererThread
+    from sitemapcrawler.crawler.render.renderer import RendererThread
 
 _RENDERED = "rendered"
 
@@ -43,9 +43,9 @@ class SiteHandler(BaseDownloadHandler):
         if context.job.folder:
             self._folder = BuildFolder(context.job.folder, context.job.scope.root)
         if context.options.render:
-            from sitemapcrawler.crawler.render import thread
+            from sitemapcrawler.crawler.render import renderer
 
-            self._renderer = thread.RendererThread(context, self._send)
+            self._renderer = renderer.RendererThread(context, self._send)
 
     async def download_request(self, request: Request) -> Response:
         visit = request.meta.get("visit")

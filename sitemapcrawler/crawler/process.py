@@ -9,8 +9,7 @@ import sys
 
 from sitemapcrawler.errors import SitemapCrawlerError, UnreachableStateError
 from sitemapcrawler.runs.processes import EXIT_UNREACHABLE_STATE
-from sitemapcrawler.system.children import end_with_parent
-from sitemapcrawler.system.runtime import prepare_process, socket_event_loop
+from sitemapcrawler.system.processes import end_with_parent, prepare_process, socket_event_loop
 
 
 def main() -> int:

@@ -16,11 +16,11 @@ HTTPCACHE_IGNORE_HTTP_CODES = [304, 429, 500, 502, 503, 504]
 # With any other spider, as under `scrapy shell`, the handler works alone and the rest switch themselves off.
 DOWNLOAD_HANDLERS = dict.fromkeys(("http", "https"), "sitemapcrawler.crawler.handler.SiteHandler")
 DOWNLOADER_MIDDLEWARES = {
-    "sitemapcrawler.crawler.middlewares.outages.OutageMiddleware": 560,
+    "sitemapcrawler.crawler.middlewares.failures.OutageMiddleware": 560,
     "sitemapcrawler.crawler.middlewares.redirects.RedirectMiddleware": 610,
-    "sitemapcrawler.crawler.middlewares.validators.ValidatorMiddleware": 615,
-    "sitemapcrawler.crawler.middlewares.retries.RetryMiddleware": 620,
-    "sitemapcrawler.crawler.middlewares.rate_limit.RateLimitMiddleware": 990,
+    "sitemapcrawler.crawler.middlewares.redirects.ValidatorMiddleware": 615,
+    "sitemapcrawler.crawler.middlewares.failures.RetryMiddleware": 620,
+    "sitemapcrawler.crawler.middlewares.failures.RateLimitMiddleware": 990,
 }
 ITEM_PIPELINES = {
     "sitemapcrawler.crawler.pipelines.StorePipeline": 800,

@@ -11,8 +11,8 @@ from sitemapcrawler import urls
 from sitemapcrawler.crawler.items import PageItem
 from sitemapcrawler.extract.blocks import digest
 from sitemapcrawler.extract.extractor import Extractor
-from sitemapcrawler.extract.headers import FACT_HEADERS, header_date, validator
 from sitemapcrawler.extract.sessions import Sessions
+from sitemapcrawler.headers import FACT_HEADERS, header_date, validator
 from sitemapcrawler.http.cookies import Cookie
 from sitemapcrawler.http.messages import HttpResponse
 from sitemapcrawler.http.robots import Robots

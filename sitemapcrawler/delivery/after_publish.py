@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from sitemapcrawler.store.database import batches
-from sitemapcrawler.system.children import MAX_NAMES_A_VARIABLE, kill_tree, start_in_shell
+from sitemapcrawler.system.processes import MAX_NAMES_A_VARIABLE, kill_tree, start_in_shell
 
 AFTER_PUBLISH_SECONDS = 900
 _OUTPUT_SHOWN = 500

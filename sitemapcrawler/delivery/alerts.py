@@ -10,10 +10,10 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from sitemapcrawler.errors import UsageError
+from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.policy.outcomes import status_in_words
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.system.shell import needs_extra
 from sitemapcrawler.text import shortened

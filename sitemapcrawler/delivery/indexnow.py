@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from itertools import chain
 
 from sitemapcrawler import urls
+from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.policy.outcomes import status_in_words
 
 INDEXNOW_BATCH = 10_000
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sitemapcrawler import urls
+from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.http.robots import MAX_ROBOTS_BYTES, Robots
-from sitemapcrawler.policy.outcomes import status_in_words
 from sitemapcrawler.records.summary import PublishedFile
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 

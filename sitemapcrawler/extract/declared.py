@@ -8,11 +8,10 @@ from datetime import UTC, datetime
 from selectolax.lexbor import LexborNode
 
 from sitemapcrawler import urls
-from sitemapcrawler.dates import parse_date
+from sitemapcrawler.dates import MAX_DATE_LENGTH, parse_date
 from sitemapcrawler.extract.addresses import Base
 from sitemapcrawler.extract.document import Document, ancestors
 from sitemapcrawler.extract.items import Item
-from sitemapcrawler.sitemap.loose_dates import MAX_DATE_LENGTH, parse_loose_date
 
 MAX_MODIFIED_DATES = 3
 EARLIEST_YEAR = 1971
@@ -109,16 +108,7 @@ def _declared_date(text: str) -> datetime | None:
     seconds = _UNIX_TIME.fullmatch(text.strip())
     if seconds:
         return datetime.fromtimestamp(int(seconds[1]), UTC)
-    text = _LABEL.sub("", text.strip())
-    # A date that begins with its year has one reading, and the loose parser is slow.
-    if text[:4].isdigit():
-        moment = parse_date(text)
-        if moment:
-            return moment
-    try:
-        return parse_loose_date(text)
-    except ValueError:
-        return None
+    return parse_date(_LABEL.sub("", text.strip()))
 
 
 def own_items(tops: list[Item], url: str, base: Base, links: Container[str]) -> list[Item]:

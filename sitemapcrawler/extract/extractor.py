@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 from itertools import chain
 
+from sitemapcrawler import headers as http
 from sitemapcrawler.extract import blocks
-from sitemapcrawler.extract import headers as http
 from sitemapcrawler.extract.addresses import Base, LinkResolver
 from sitemapcrawler.extract.content import PageParts, check_selectors
 from sitemapcrawler.extract.document import Document
-from sitemapcrawler.extract.headers import Headers, media_type
 from sitemapcrawler.extract.reading import FactFields, PageReading
 from sitemapcrawler.extract.sessions import Sessions, cookie_value
+from sitemapcrawler.headers import Headers, media_type
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.content import Content
 from sitemapcrawler.records.page import HTML_TYPES, PAGE_TYPES, Facts, StandIn

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import Any
 
+from sitemapcrawler import headers as http
 from sitemapcrawler import urls, variants
 from sitemapcrawler.extract import blocks, lists
-from sitemapcrawler.extract import headers as http
 from sitemapcrawler.extract.addresses import Base
 from sitemapcrawler.extract.anchors import Anchors
 from sitemapcrawler.extract.content import PageParts, Selectors, read_parts, selectors_for
@@ -15,7 +15,6 @@ from sitemapcrawler.extract.declared import marked_published, own_items, read_de
 from sitemapcrawler.extract.directives import RobotsRules, first_refresh
 from sitemapcrawler.extract.document import Document, Tree, tidy, words_of
 from sitemapcrawler.extract.gates import is_little_but_a_form
-from sitemapcrawler.extract.headers import Headers
 from sitemapcrawler.extract.images import images_in
 from sitemapcrawler.extract.items import json_ld, microdata
 from sitemapcrawler.extract.links import Links
@@ -23,6 +22,7 @@ from sitemapcrawler.extract.masking import masked_fingerprint
 from sitemapcrawler.extract.own_images import own_images
 from sitemapcrawler.extract.sign_in import is_sign_in_page
 from sitemapcrawler.extract.videos import read_videos
+from sitemapcrawler.headers import Headers
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.sitemap.languages import is_news_language, meant_news_language

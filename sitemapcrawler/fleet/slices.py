@@ -9,8 +9,7 @@ from sitemapcrawler.delivery.alerts import notify
 from sitemapcrawler.errors import SitemapCrawlerError, UsageError
 from sitemapcrawler.fleet import chains
 from sitemapcrawler.fleet.broker import VISIBILITY_SECONDS, Broker
-from sitemapcrawler.fleet.task import Chain
-from sitemapcrawler.fleet.worker_policy import WorkerPolicy
+from sitemapcrawler.fleet.task import Chain, WorkerPolicy
 from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.records.summary import Status
 from sitemapcrawler.runs.begin import check
@@ -18,7 +17,7 @@ from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.processes import CrashedError, CrawlerProcess
 from sitemapcrawler.runs.supervise import MAX_CRASHES, failure_summary, out_of_time
-from sitemapcrawler.store import leases, sessions
+from sitemapcrawler.store import leases
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.text import counted, without_passwords
 
@@ -72,7 +71,7 @@ class Slices:
 
     def _crawl(self, job: Job, run: Run, ticket: str, seconds: float) -> SitemapCrawlerError | None:
         log.info("%s run %d: a slice begins, with %s done.", run.site.root, run.id, _pages(run))
-        job = replace(job, options=job.options.but(state=sessions.labelled(job.state, ticket)))
+        job = replace(job, options=job.options.but(state=leases.labelled(job.state, ticket)))
         process = CrawlerProcess(job.options.verbose)
         try:
             process.assign(job, run.id, seconds)

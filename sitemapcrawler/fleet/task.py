@@ -1,14 +1,18 @@
-"""What the store holds of a run that belongs to the fleet: its job, and its chains of slices."""
+"""A run's task: what may be submitted, and what a worker makes of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
 from uuid import uuid4
 
 from pydantic import TypeAdapter, ValidationError
 
 from sitemapcrawler.errors import UsageError
+from sitemapcrawler.options.config import Config, Source, address_in, gather, is_audit, table_options
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
+from sitemapcrawler.options.values import web_address
 from sitemapcrawler.runs.job import Job
 
 # These are used on the submitting machine, or not by a crawl at all.
@@ -76,3 +80,78 @@ def refuse_worker_only_options(options: Options) -> None:
 @cache
 def _adapter() -> TypeAdapter[Task]:
     return TypeAdapter(Task)
+
+
+@dataclass(frozen=True)
+class WorkerPolicy:
+    """What a worker will do for a task, and what it adds from its own config. It trusts no task."""
+
+    options: Options
+    """The worker's own. Their ``out`` is the folder that every task's must be inside."""
+    sites: dict[str, Job]
+    """Its ``[[site]]`` tables, by the root that they are fetched from."""
+
+    @classmethod
+    def read(cls, config: Config, overrides: tuple[Source, ...]) -> Self:
+        options = gather(config.defaults, *overrides)
+        if options.private_headers:
+            raise UsageError(
+                "A worker's auth and header would go to every site that anybody submits. "
+                "Move them into the [[site]] table of the site that they are for."
+            )
+        sites = [_site(table, config, overrides) for table in config.sites if not is_audit(table)]
+        return cls(options, {site.scope.source_root: site for site in sites})
+
+    def job(self, task: Task, root: str) -> Job:
+        """The job for a task that is stored under the site ``root``."""
+        asked = gather(Source(task.options, "{} in the task"))
+        refuse_worker_only_options(asked)
+        job = Job(_address(task.start, "The task's start URL"), asked)
+        if job.scope.root != root:
+            raise UsageError(f"The task is for {job.scope.root}, but its run is one of {root}")
+        site = self.sites.get(job.scope.source_root)
+        own = site.options if site else self.options
+        values: dict[str, Any] = {name: getattr(own, name) for name in WORKER_ONLY_OPTIONS}
+        if site and own.private_headers:
+            # Credentials follow the start URL's redirects, so a task picks neither it nor the certificate.
+            job = replace(job, start=site.start)
+            values["insecure"] = own.insecure
+        if own.alert_on == "warning":
+            values["alert_on"] = own.alert_on
+        out = self._inside(asked.out)
+        if own.upload and own.upload == self.options.upload:
+            # One destination serves all sites, so it has the same folders as the workers' own.
+            folders = out.relative_to(self.options.out.resolve()).parts
+            values["upload"] = "/".join([own.upload.rstrip("/"), *map(quote, folders)])
+        values |= {
+            "out": out,
+            "state": self.options.state,
+            "verbose": self.options.verbose,
+        }
+        return replace(job, options=asked.but(**values))
+
+    def _inside(self, out: Path) -> Path:
+        folder = self.options.out.resolve()
+        try:
+            if (place := out.resolve()).is_relative_to(folder):
+                return place
+        except (OSError, RuntimeError):
+            raise UsageError(f"--out {out} is a path that the worker cannot resolve.") from None
+        raise UsageError(
+            f"--out {out} is not inside the workers' folder, {folder}. "
+            "Submit it with an --out in there, or start the workers with another."
+        )
+
+
+def _site(table: Source, config: Config, overrides: tuple[Source, ...]) -> Job:
+    url = address_in(table)
+    _address(url, table.name("url"))
+    options = table_options(config, table, overrides)
+    return Job.of(url if "://" in url else f"https://{url}", options)
+
+
+def _address(text: str, name: str) -> str:
+    try:
+        return web_address(text)
+    except ValueError as error:
+        raise UsageError(f"{name} {error}") from None

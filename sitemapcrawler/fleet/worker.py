@@ -10,11 +10,10 @@ from sitemapcrawler.fleet import chains
 from sitemapcrawler.fleet.broker import Broker
 from sitemapcrawler.fleet.slices import Slices, give_up
 from sitemapcrawler.fleet.submit import named_broker, shared_state
-from sitemapcrawler.fleet.task import Task
-from sitemapcrawler.fleet.worker_policy import WorkerPolicy
+from sitemapcrawler.fleet.task import Task, WorkerPolicy
 from sitemapcrawler.records.summary import Status
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.store import leases, sessions
+from sitemapcrawler.store import leases
 from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.text import counted
@@ -45,7 +44,7 @@ def _keep_ending_frozen_transactions(state: str, stop: Event) -> None:
     while not stop.wait(FROZEN_CHECK_SECONDS):
         with _outages_logged(), Database(state) as database:
             while not stop.wait(FROZEN_CHECK_SECONDS):
-                if sessions.end_frozen_transactions(database):
+                if leases.end_frozen_transactions(database):
                     log.warning("A frozen process held up the others, so its transaction was rolled back.")
 
 
@@ -82,7 +81,7 @@ class _Worker:
                 for chain in lost:
                     if chain.is_running:
                         # If its worker is frozen and not dead, it may still hold the lock on publishing.
-                        sessions.end_sessions(self._database, chain.ticket)
+                        leases.end_sessions(self._database, chain.ticket)
                 if lost:
                     for chain in chains.revive(run, delivered_until):
                         log.info("%s run %d: a lost slice is queued again.", run.site.root, run.id)

@@ -14,19 +14,66 @@ from typing import Any, TypeVar
 import pycurl
 
 from sitemapcrawler import urls
-from sitemapcrawler.dates import check_time_limit, seconds_left
+from sitemapcrawler.dates import check_time_limit, current_time, parse_date, seconds_left
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
-from sitemapcrawler.http.redirects import MAX_FOLLOWED_REDIRECTS, follow_redirects
 from sitemapcrawler.http.transfer import BrokenHttp2Error, Connections, Transfer
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.policy.retries import asked_wait, is_worth_retrying, retry_wait
 from sitemapcrawler.records.page import MAX_BODY_BYTES
+
+MAX_RETRY_AFTER_SECONDS = 600
+_FIRST_WAIT_SECONDS = 0.5
+_LONGEST_WAIT_SECONDS = 30
+
+
+MAX_FOLLOWED_REDIRECTS = 10
+
 
 _T = TypeVar("_T")
 
 _POLL_SECONDS = 0.2
 """Ctrl-C is noticed between polls."""
+
+
+def is_worth_retrying(status: int) -> bool:
+    return status >= 500 or status == 429
+
+
+def retry_wait(attempt: int, asked_seconds: float = 0) -> float | None:
+    """Seconds until the next try, or None if the server asks for longer than is worth waiting."""
+    wait: float = max(asked_seconds, min(_FIRST_WAIT_SECONDS * 2**attempt, _LONGEST_WAIT_SECONDS))
+    if wait <= MAX_RETRY_AFTER_SECONDS:
+        return wait
+    return None
+
+
+def asked_wait(retry_after: str | None, sent_at: str | None = None) -> float:
+    """The seconds that a Retry-After header asks for. A date is measured from the answer's own Date."""
+    text = (retry_after or "").strip()
+    if text.replace(".", "", 1).isdecimal():
+        return float(text)
+    until = parse_date(text)
+    if until is None:
+        return 0
+    now = parse_date(sent_at or "") or current_time()
+    return max((until - now).total_seconds(), 0)
+
+
+async def follow_redirects(
+    response: HttpResponse,
+    get: Callable[[str], Awaitable[HttpResponse]],
+    limit: int = MAX_FOLLOWED_REDIRECTS,
+    may_follow: Callable[[str], bool] | None = None,
+) -> HttpResponse:
+    """The response at the end, with those before it as its history. It may be a redirect itself."""
+    history: list[HttpResponse] = []
+    while len(history) < limit:
+        target = response.redirect
+        if target is None or (may_follow and not may_follow(target)):
+            break
+        history.append(response)
+        response = await get(target)
+    return replace(response, history=tuple(history))
 
 
 def with_credentials(request: HttpRequest, options: Options, own_origin: str | None) -> HttpRequest:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.extract.headers import Headers, escape_raw_bytes, first, media_type
+from sitemapcrawler.headers import Headers, escape_raw_bytes, first, media_type
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.records.page import MAX_BODY_BYTES
 

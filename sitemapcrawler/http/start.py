@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.extract.headers import is_challenge
+from sitemapcrawler.headers import is_challenge, status_in_words
+from sitemapcrawler.http.client import MAX_FOLLOWED_REDIRECTS, follow_redirects
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
-from sitemapcrawler.http.redirects import MAX_FOLLOWED_REDIRECTS, follow_redirects
 from sitemapcrawler.http.robots import MAX_ROBOTS_REDIRECTS, Robots, is_robots_file, is_unreadable
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.policy.outcomes import status_in_words
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.scope import Scope
 

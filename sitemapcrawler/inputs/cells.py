@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from unicodedata import normalize
 
+from sitemapcrawler.dates import read_date as read_moment
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.sitemap.entry import ChangeFreq
-from sitemapcrawler.sitemap.loose_dates import parse_loose_date
 from sitemapcrawler.sitemap.values import meant_priority
 
 NO_VALUE = frozenset({"", "NULL", "null", "Null", r"\N"})
@@ -39,7 +39,7 @@ def read_date(text: str) -> str:
     if _SERIAL_DATE.fullmatch(text):
         days = timedelta(days=float(text.replace(",", ".")))
         return w3c(_SERIAL_EPOCH + timedelta(seconds=round(days.total_seconds())))
-    return w3c(parse_loose_date(text))
+    return w3c(read_moment(text))
 
 
 def _utc_time(text: str) -> str | None:

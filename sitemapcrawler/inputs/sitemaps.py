@@ -25,10 +25,9 @@ from sitemapcrawler.options.values import web_address
 from sitemapcrawler.sitemap.entry import Entry
 from sitemapcrawler.sitemap.limits import MAX_URLS_PER_FILE
 from sitemapcrawler.sitemap.read.decoding import BLOCK_BYTES
-from sitemapcrawler.sitemap.read.faults import MAX_UNPACKED_BYTES
-from sitemapcrawler.sitemap.read.parsing import entry_of
+from sitemapcrawler.sitemap.read.mending import entry_of
 from sitemapcrawler.sitemap.read.reader import read
-from sitemapcrawler.sitemap.read.records import Event, Fault, Kind, Record, Root, quoted
+from sitemapcrawler.sitemap.read.records import MAX_UNPACKED_BYTES, Event, Fault, Kind, Record, Root, quoted
 from sitemapcrawler.sitemap.values import is_relative, meant_url, schema_date, w3c_moment
 from sitemapcrawler.system.files import is_file_name
 

@@ -12,9 +12,8 @@ from sitemapcrawler.inputs.formats import NOT_UTF8, ZIP_MAGIC, is_table, read_ro
 from sitemapcrawler.inputs.header import is_address
 from sitemapcrawler.inputs.row import Row, RowError
 from sitemapcrawler.sitemap.read.decoding import BLOCK_BYTES, text_blocks
-from sitemapcrawler.sitemap.read.faults import Faults
 from sitemapcrawler.sitemap.read.reader import read
-from sitemapcrawler.sitemap.read.records import Event, Fault, Kind, Record, Root, quoted
+from sitemapcrawler.sitemap.read.records import Event, Fault, Faults, Kind, Record, Root, quoted
 from sitemapcrawler.text import counted
 
 _HEAD_BLOCKS = 4

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from http import HTTPStatus
 
 from sitemapcrawler import urls, variants
+from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.policy.articles import archive_of
@@ -193,13 +193,6 @@ def _redirect_in_words(facts: Facts) -> str:
     if facts.redirect:
         return status_in_words(facts.status)
     return f"{status_in_words(facts.status)} with no usable target"
-
-
-def status_in_words(status: int) -> str:
-    try:
-        return f"{status} {HTTPStatus(status).phrase}"
-    except ValueError:
-        return f"status {status}"
 
 
 def leading_back(pointers: Mapping[int, int]) -> set[int]:

@@ -20,8 +20,8 @@ from sitemapcrawler.publish.state import Layout, PublishState, digest, inheritan
 from sitemapcrawler.records.summary import PublishedFile
 from sitemapcrawler.sitemap.entry import Entry
 from sitemapcrawler.sitemap.write.html import HtmlSitemap, load_template
-from sitemapcrawler.sitemap.write.line import Limits, Line, line_of
 from sitemapcrawler.sitemap.write.names import ENTRY_POINT, TEXT_FILE
+from sitemapcrawler.sitemap.write.writer import Limits, Line, line_of
 from sitemapcrawler.system.files import remove_file
 
 __all__ = ["Staged", "check_out", "published_locations", "stage", "stage_lines"]

@@ -14,9 +14,9 @@ from sitemapcrawler.publish.series import free_names
 from sitemapcrawler.publish.state import Layout, url_set
 from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
 from sitemapcrawler.sitemap.write import writer
-from sitemapcrawler.sitemap.write.line import Limits, Line
 from sitemapcrawler.sitemap.write.names import ENTRY_POINT, ROOT_SECTION, first_folder, part_name, section_of
 from sitemapcrawler.sitemap.write.split import Range, Splitter
+from sitemapcrawler.sitemap.write.writer import Limits, Line
 from sitemapcrawler.text import counted
 
 

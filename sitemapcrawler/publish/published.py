@@ -17,9 +17,8 @@ from sitemapcrawler import urls
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 from sitemapcrawler.sitemap.read.decoding import text_blocks
-from sitemapcrawler.sitemap.read.faults import Faults
 from sitemapcrawler.sitemap.read.reader import read
-from sitemapcrawler.sitemap.read.records import Kind, Record, Root
+from sitemapcrawler.sitemap.read.records import Faults, Kind, Record, Root
 from sitemapcrawler.sitemap.values import w3c_moment
 from sitemapcrawler.sitemap.write.names import ENTRY_POINT
 from sitemapcrawler.sitemap.write.writer import mark

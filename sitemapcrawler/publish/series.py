@@ -5,8 +5,8 @@ from itertools import count
 
 from sitemapcrawler.publish.folder import OutputFolder
 from sitemapcrawler.publish.state import digest
-from sitemapcrawler.sitemap.write.line import Limits, Line
 from sitemapcrawler.sitemap.write.names import in_series
+from sitemapcrawler.sitemap.write.writer import Limits, Line
 
 
 def free_names(folder: OutputFolder, stem: str, suffix: str) -> Iterator[str]:

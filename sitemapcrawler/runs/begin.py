@@ -17,13 +17,13 @@ from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.options.fields import ABOUT, Group
 from sitemapcrawler.publish.files import check_out
 from sitemapcrawler.publish.guard import required_urls
-from sitemapcrawler.runs.browser import find_browser
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.store import leases, sessions, suspects
+from sitemapcrawler.store import leases, suspects
 from sitemapcrawler.store.database import Database, batches
 from sitemapcrawler.store.given_dates import add_given_dates
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.system.browsers import find_browser
 
 MAX_RESUME_AGE = timedelta(days=1)
 
@@ -45,7 +45,7 @@ def check(job: Job) -> None:
     check_selectors(options)
     check_notify(options)
     if options.render:
-        find_browser(options)
+        find_browser(options.chromium)
     if job.purpose is Purpose.CRAWL:
         if options.state is None and Path(job.state).resolve().is_relative_to(options.out.resolve()):
             raise UsageError(f"The state, {job.state}, would be inside --out. Name another with --state.")
@@ -59,7 +59,7 @@ def check(job: Job) -> None:
 def exclusive_run(job: Job, task: str | None = None) -> Iterator[Run]:
     """The job's run, locked so that nobody else can begin one. ``task`` hands it to the fleet."""
     with Database(job.state) as database:
-        sessions.end_frozen_transactions(database)
+        leases.end_frozen_transactions(database)
         site = Site.register(database, job.scope.root, job.purpose)
         with database.lock(f"run-{site.id}") as is_held:
             newest = Run.newest(site)

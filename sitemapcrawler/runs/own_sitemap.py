@@ -11,10 +11,9 @@ from pathlib import Path
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError, UsageError
-from sitemapcrawler.http.client import run_blocking
+from sitemapcrawler.http.client import follow_redirects, run_blocking
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError
-from sitemapcrawler.http.redirects import follow_redirects
 from sitemapcrawler.http.robots import Robots, is_unreadable
 from sitemapcrawler.inputs.sitemaps import AlreadyReadError, SitemapFile, StartPage, Walk, start_page
 from sitemapcrawler.publish.published import ORIGINAL, has_any_mark, is_our_file, on_site

@@ -13,7 +13,7 @@ from uuid import uuid4
 
 from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.system.children import tied_to_this_process
+from sitemapcrawler.system.processes import tied_to_this_process
 
 if TYPE_CHECKING:
     from sitemapcrawler.runs.job import Job

@@ -1,21 +1,26 @@
-"""Running a job on this machine, and watching over its crawler processes."""
+"""Running a job: watching over its crawler processes, adding to them, and stopping them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from threading import Event
+from time import monotonic
 
 from sitemapcrawler.dates import OutOfTimeError, current_time, seconds_left, time_limit
 from sitemapcrawler.delivery.alerts import notify
 from sitemapcrawler.errors import RefusedError, machine_fault
+from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.runs.processes import CrashedError, WorkerProcesses
+from sitemapcrawler.runs.processes import CrashedError, CrawlerProcess, WorkerProcesses
 from sitemapcrawler.runs.progress import ProgressReader
 from sitemapcrawler.runs.refusals import nothing_done
-from sitemapcrawler.runs.scaling import Scaler
-from sitemapcrawler.store import leases
+from sitemapcrawler.store import history, leases
 from sitemapcrawler.store.runs import Progress, Run
+from sitemapcrawler.store.sites import Site
+from sitemapcrawler.system.processes import cpu_seconds, usable_cores, usable_memory
 from sitemapcrawler.text import counted, without_passwords
 
 MAX_CRASHES = 3
@@ -23,6 +28,21 @@ _POLL_SECONDS = 0.1
 _CLOSING_SECONDS = 5
 
 Watcher = Callable[[Progress], None]
+
+
+_CANCELLED = "the run was cancelled. The next one starts from the beginning."
+
+
+MAX_PROCESSES = 8
+"""They take turns to write the state, so more would mostly wait."""
+MEMORY_PER_PROCESS = 500 * 1024 * 1024
+MIN_CONNECTIONS_PER_PROCESS = 2
+MIN_BUSY_SHARE = 0.7
+"""Of a core, for each process. With less, it is waiting for the site, the state or a free core."""
+MIN_QUEUED = 200
+MIN_SECONDS_LEFT = 2
+"""A process takes about a second to start."""
+SAMPLE_SECONDS = 0.3
 
 
 class StoppedError(Exception):
@@ -120,3 +140,75 @@ def _stop_unless_concluding(run: Run, workers: WorkerProcesses) -> None:
             workers.close()
             leases.dismiss(run)
             raise RefusedError(out_of_time(run))
+
+
+def cancel(site: Site) -> Run | None:
+    """End the unfinished run, if any, with no alert. Its processes stop when they next read the state."""
+    leases.end_frozen_transactions(site.database)
+    with site.database.lock(f"conclude-{site.id}") as is_held:
+        if not is_held:
+            raise RefusedError(
+                f"The run of {site.root} has all its pages and is publishing them, so it was not cancelled."
+            )
+        run = Run.newest(site)
+        if run is None or not run.is_open():
+            return None
+        progress = run.progress()
+        effort = round(progress.seconds, 1), progress.requests
+        summary = Summary(site.root, Status.FAILED, run.now, nothing_done(site.purpose, _CANCELLED), *effort)
+        history.end(run, summary, keep_runs=run.id, judged=False)
+        return run
+
+
+@dataclass(frozen=True)
+class CpuSample:
+    time: float
+    progress: Progress
+    cpu_seconds: dict[str, float]
+    """Used so far, by worker."""
+
+
+def max_processes(options: Options, cores: float, memory: int) -> int:
+    limits = (
+        int(cores + 0.5),
+        memory // MEMORY_PER_PROCESS,
+        options.concurrency // MIN_CONNECTIONS_PER_PROCESS,
+    )
+    return max(min(*limits, MAX_PROCESSES), 1)
+
+
+def is_short_of_cpu(before: CpuSample, now: CpuSample) -> bool:
+    """Whether every process was busy between the two, and the queue will outlast the start of another."""
+    seconds, done = now.time - before.time, now.progress.done - before.progress.done
+    if not done or now.cpu_seconds.keys() != before.cpu_seconds.keys():
+        return False
+    least_used = min(used - before.cpu_seconds[worker] for worker, used in now.cpu_seconds.items())
+    seconds_left = now.progress.queued * seconds / done
+    return least_used >= MIN_BUSY_SHARE * seconds and seconds_left >= MIN_SECONDS_LEFT
+
+
+class Scaler:
+    """With no ``--workers``, a crawl adds a process when it is short of CPU and has a long queue."""
+
+    def __init__(self, options: Options, run: Run) -> None:
+        self._options, self._run = options, run
+        self._before: CpuSample | None = None
+
+    @cached_property
+    def _max_processes(self) -> int:
+        return max_processes(self._options, usable_cores(), usable_memory())
+
+    def wants_another(self, processes: Sequence[CrawlerProcess]) -> bool:
+        before = self._before
+        if self._options.workers or not 0 < len(processes) < self._max_processes:
+            return False
+        if before and monotonic() < before.time + SAMPLE_SECONDS:
+            return False
+        progress = self._run.progress()
+        # A process that has not joined the run yet is busy only with starting.
+        if progress.queued < MIN_QUEUED or leases.live_workers(self._run) < len(processes):
+            self._before = None
+            return False
+        used = {process.worker: cpu_seconds(process.pid) for process in processes}
+        self._before = CpuSample(monotonic(), progress, used)
+        return before is not None and is_short_of_cpu(before, self._before)

@@ -21,7 +21,7 @@ from sitemapcrawler.reports.destination import write_report
 from sitemapcrawler.reports.export import write_export
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import StoppedError
-from sitemapcrawler.schedule.due import stored_site
+from sitemapcrawler.schedule.sites import stored_site
 from sitemapcrawler.store.runs import Progress
 from sitemapcrawler.store.schema import sites
 from sitemapcrawler.store.sites import Site

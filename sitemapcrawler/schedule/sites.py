@@ -10,16 +10,26 @@ from typing import TypeVar
 from sitemapcrawler.audits.report import require_known_codes
 from sitemapcrawler.delivery.upload import without_login
 from sitemapcrawler.errors import RefusedError, UsageError
-from sitemapcrawler.options.config import DEFAULT_CONFIG, TIMING_KEYS, Config, Source
+from sitemapcrawler.options.config import (
+    ADDRESS_KEYS,
+    DEFAULT_CONFIG,
+    TIMING_KEYS,
+    Config,
+    Source,
+    is_audit,
+    place_of,
+    placed,
+    site_names,
+    table_options,
+)
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.options.tables import ADDRESS_KEYS, is_audit, place_of, placed, site_names, table_options
 from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs
 from sitemapcrawler.runs.begin import check
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.schedule.cadence import Cadence, Cron, Every, read_cron, read_interval, read_zone
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.database import Database, is_server
-from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.store.sites import Purpose, Site
 from sitemapcrawler.text import did_you_mean
 
 _T = TypeVar("_T")
@@ -201,3 +211,9 @@ def _refuse_shared(sites: Sequence[ScheduledSite], claim: Callable[[Job], Hashab
         owner = owners.setdefault(claimed, site)
         if owner is not site:
             raise UsageError(f"{owner.place} and {site.place} {advice.format(job=site.job)}")
+
+
+@contextmanager
+def stored_site(job: Job) -> Iterator[Site]:
+    with Database(job.state) as database:
+        yield Site.register(database, job.scope.root, job.purpose)

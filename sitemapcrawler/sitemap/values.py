@@ -6,9 +6,8 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from sitemapcrawler import urls
-from sitemapcrawler.dates import utc, w3c
+from sitemapcrawler.dates import read_date, utc, w3c
 from sitemapcrawler.sitemap.entry import ChangeFreq
-from sitemapcrawler.sitemap.loose_dates import parse_loose_date
 
 CHANGEFREQS = frozenset(word.value for word in ChangeFreq)
 DAY_LENGTH = len("2026-04-23")
@@ -74,7 +73,7 @@ def schema_date(text: str) -> str | None:
     if day := _DAY_WITH_ZONE.fullmatch(text):
         text = day[1]
     try:
-        written = w3c(parse_loose_date(text))
+        written = w3c(read_date(text))
     except ValueError:
         return None
     if ":" in text:

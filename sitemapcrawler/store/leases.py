@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, make_url, select, text
 
 from sitemapcrawler.store.database import Database, retry_on_disconnect
 from sitemapcrawler.store.runs import Run
@@ -10,6 +10,22 @@ from sitemapcrawler.store.schema import runs, sites, unfinished, visits, workers
 from sitemapcrawler.store.sites import Purpose, Site
 
 LEASE_SECONDS = 30
+
+
+FROZEN_SECONDS = 15
+"""Half a lease, so that the workers who wait for the frozen one do not lose their own leases meanwhile."""
+
+_APPLICATION = "sitemapcrawler"
+# Only a role's own sessions, since it may end no others.
+_END_SESSIONS = """
+    SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity
+    WHERE datname = current_database() AND usename = current_user AND pid <> pg_backend_pid() AND {}
+"""
+# idle_in_transaction_session_timeout would miss a client that stops halfway through a batch of statements.
+_IS_FROZEN = """
+    application_name LIKE :prefix AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
+    AND state_change < clock_timestamp() - make_interval(secs => :seconds)
+"""
 
 
 @dataclass(frozen=True)
@@ -105,3 +121,29 @@ def fleet_runs(database: Database, site_id: int | None = None, run_id: int | Non
     with database.read() as connection:
         rows = connection.execute(query.order_by(runs.c.began)).all()
     return [Run(Site(database, id, root, Purpose(purpose)), *run) for id, root, purpose, *run in rows]
+
+
+def labelled(state: str, label: str) -> str:
+    """The state's URL, for a process whose sessions ``end_sessions`` is to find."""
+    url = make_url(state).update_query_dict({"application_name": f"{_APPLICATION}-{label}"})
+    return url.render_as_string(hide_password=False)
+
+
+def end_sessions(database: Database, label: str) -> int:
+    return _end(database, "application_name = :name", name=f"{_APPLICATION}-{label}")
+
+
+def end_frozen_transactions(database: Database) -> int:
+    """Roll back each transaction that has locked rows and has since heard nothing from its client.
+
+    A process that dies loses its locks with its connections. One that is only stopped, swapped out or on a
+    paused machine keeps them, and its machine may even go on answering keepalives.
+    """
+    return _end(database, _IS_FROZEN, prefix=f"{_APPLICATION}%", seconds=FROZEN_SECONDS)
+
+
+def _end(database: Database, condition: str, **values: object) -> int:
+    if database.path:
+        return 0
+    with database.read() as connection:
+        return int(connection.execute(text(_END_SESSIONS.format(condition)), values).scalar_one())

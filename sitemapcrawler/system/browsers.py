@@ -1,12 +1,19 @@
-"""Where browsers are installed."""
+"""Finding the browser that ``--render`` needs."""
 
 import os
 import re
+import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
+from sitemapcrawler.errors import UsageError
 from sitemapcrawler.system import IS_MACOS, IS_WINDOWS
+from sitemapcrawler.system.shell import needs_extra
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+
 
 _PLAYWRIGHT_PROGRAMS = (
     "chrome",
@@ -15,6 +22,27 @@ _PLAYWRIGHT_PROGRAMS = (
     "*headless?shell",
     "*headless?shell.exe",
 )
+
+
+def find_browser(chromium: Path | None) -> str:
+    """The path of Chromium, or of a browser that is built on it."""
+    if not find_spec("playwright"):
+        raise UsageError(f"--render {needs_extra('render')}")
+    if chromium:
+        path = shutil.which(str(chromium))
+        if path:
+            return path
+        raise UsageError(
+            f"--render needs Chromium, and --chromium {chromium} is not a program. "
+            f"Name another, or {browser_advice()}"
+        )
+    for name in (*_NAMES, *browser_places(), *playwright_browsers()):
+        path = shutil.which(str(name))
+        if path:
+            return path
+    raise UsageError(
+        f"--render needs Chromium, and none was found. Name one with --chromium, or {browser_advice()}"
+    )
 
 
 def browser_places() -> list[Path]:

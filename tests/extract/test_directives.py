@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sitemapcrawler.extract.headers import media_type
+from sitemapcrawler.headers import media_type
 from tests.extract.pages import SITE, extract, paths
 
 

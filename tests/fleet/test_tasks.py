@@ -9,8 +9,7 @@ from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.fleet import chains
 from sitemapcrawler.fleet.broker import Broker
 from sitemapcrawler.fleet.submit import submit
-from sitemapcrawler.fleet.task import Task
-from sitemapcrawler.fleet.worker_policy import WorkerPolicy
+from sitemapcrawler.fleet.task import Task, WorkerPolicy
 from sitemapcrawler.options.config import read_config
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.runs.begin import exclusive_run

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sitemapcrawler.compression import CodingError, unpack, zstd
 from sitemapcrawler.http.client import AsyncClient, Fetcher
-from sitemapcrawler.http.codings import CodingError, unpack, zstd
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, NoAnswerError
 from sitemapcrawler.options.fields import Options

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from sitemapcrawler.http.client import Fetcher
-from sitemapcrawler.http.environment import trusted_authorities
 from sitemapcrawler.http.messages import NoAnswerError
+from sitemapcrawler.http.transfer import trusted_authorities
 from sitemapcrawler.options.fields import Options
 from tests.support.certificates import self_signed
 from tests.support.crawls import wait_until

@@ -1,7 +1,6 @@
 import pytest
 
-from sitemapcrawler.options.config import Source, read_config
-from sitemapcrawler.options.tables import options_by_hand
+from sitemapcrawler.options.config import Source, options_by_hand, read_config
 
 CONFIG = """
 max-depth = 9

@@ -11,7 +11,7 @@ import pytest
 from sitemapcrawler.crawler.render import MAX_TABS
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.runs.browser import find_browser
+from sitemapcrawler.system.browsers import find_browser
 from tests.support.crawls import listed_in, wait_until
 from tests.support.site import Reply
 

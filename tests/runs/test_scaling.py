@@ -6,13 +6,12 @@ from pathlib import Path
 import pytest
 
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.runs import scaling
+from sitemapcrawler.runs import supervise
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.processes import WorkerProcesses
-from sitemapcrawler.runs.scaling import CpuSample, is_short_of_cpu, max_processes
-from sitemapcrawler.runs.supervise import run_job
+from sitemapcrawler.runs.supervise import CpuSample, is_short_of_cpu, max_processes, run_job
 from sitemapcrawler.store.runs import Progress
-from sitemapcrawler.system import capacity
+from sitemapcrawler.system import processes
 from tests.support.crawls import listed_in
 
 GIB = 2**30
@@ -71,14 +70,14 @@ def test_the_limits_of_a_control_group_and_of_those_above_it_hold(tmp_path, file
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert (capacity.usable_cores(tmp_path), capacity.usable_memory(tmp_path)) == (0.5, 1_000_000)
+    assert (processes.usable_cores(tmp_path), processes.usable_memory(tmp_path)) == (0.5, 1_000_000)
 
 
 def test_cpu_affinity_limits_the_cores(tmp_path):
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(allowed)})
     try:
-        assert capacity.usable_cores(tmp_path) == 1
+        assert processes.usable_cores(tmp_path) == 1
     finally:
         os.sched_setaffinity(0, allowed)
 
@@ -90,8 +89,8 @@ def test_a_busy_crawl_takes_a_second_core_unless_workers_is_given(
 ):
     # Any use of the CPU counts as busy, so that the load of the machine does not matter.
     for name, value in {"MIN_BUSY_SHARE": 1e-6, "MIN_SECONDS_LEFT": 0, "MIN_QUEUED": 1}.items():
-        monkeypatch.setattr(scaling, name, value)
-    monkeypatch.setattr(capacity, "usable_cores", lambda: 2)
+        monkeypatch.setattr(supervise, name, value)
+    monkeypatch.setattr(supervise, "usable_cores", lambda: 2)
     site.page("/", links=[f"/{number}" for number in range(100)])
     for number in range(100):
         site.page(f"/{number}", delay=0.1)

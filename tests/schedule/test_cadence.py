@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from sitemapcrawler.schedule.cadence import Cron, Every, read_cron, read_zone
-from sitemapcrawler.schedule.due import DueState, LastRun, due_time
+from sitemapcrawler.schedule.scheduler import DueState, LastRun, due_time
 
 
 def at(text):

@@ -11,8 +11,7 @@ from sitemapcrawler.runs.begin import exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.schedule.cadence import Every
-from sitemapcrawler.schedule.runner import SiteRunner
-from sitemapcrawler.schedule.scheduler import Scheduler
+from sitemapcrawler.schedule.scheduler import Scheduler, SiteRunner
 from sitemapcrawler.schedule.sites import ScheduledSite
 from tests.support.crawls import wait_until
 

@@ -17,7 +17,6 @@ from pathlib import Path
 
 # Few commands need these, and they bring in large optional packages.
 _NOT_PRELOADED = ("sitemapcrawler.__main__", "sitemapcrawler.crawler.render", "sitemapcrawler.fleet")
-_NOT_PRELOADED += ("sitemapcrawler.cli.worker", "sitemapcrawler.cli.submit")
 _IMPORTED_LATE = ("scrapy.crawler", "scrapy.core.engine", "sqlalchemy.dialects.sqlite", "uvloop")
 _MAX_MESSAGE_BYTES = 1 << 20
 

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.slow
 # ctypes.PyDLL keeps the interpreter's lock during a call, as a parser in C does.
 BUSY_CHILD = """
 import ctypes, os
-from sitemapcrawler.system.children import end_with_parent
+from sitemapcrawler.system.processes import end_with_parent
 end_with_parent()
 ctypes.PyDLL(None).system(b"echo %d; exec sleep 60" % os.getpid())
 """

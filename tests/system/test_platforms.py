@@ -9,9 +9,9 @@ import pytest
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.config import read_config
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.runs.browser import find_browser
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.system import browsers, files, runtime, shell
+from sitemapcrawler.system import browsers, files, processes, shell
+from sitemapcrawler.system.browsers import find_browser
 
 
 @pytest.mark.parametrize(
@@ -75,13 +75,13 @@ def test_a_browser_is_found_off_the_path_before_an_older_download(tmp_path, monk
     for path in (tmp_path / program, tmp_path / "chromium-999/chrome-linux/chrome"):
         path.parent.mkdir(parents=True)
         path.touch(mode=0o755)
-    assert find_browser(Options()) == str(tmp_path / program)
+    assert find_browser(None) == str(tmp_path / program)
 
 
 def test_a_python_with_no_authorities_on_macos_gets_certifis(monkeypatch):
     paths = ssl.get_default_verify_paths()._replace(cafile=None)
     monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: paths)
-    monkeypatch.setattr(runtime, "IS_MACOS", True)
+    monkeypatch.setattr(processes, "IS_MACOS", True)
     monkeypatch.setattr(os, "environ", {})
-    runtime.prepare_process()
+    processes.prepare_process()
     assert os.environ.get("SSL_CERT_FILE") == certifi.where()

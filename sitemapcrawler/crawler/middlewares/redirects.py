@@ -1,4 +1,4 @@
-"""One visit's cookies, and the redirects that are followed within it.
+"""The further requests within one visit: after a redirect, with cookies, or without validators.
 
 A redirect is a result: it is stored, and its target gets a visit of its own. It is followed here too only
 where that could lead back to the page: when it names the page itself, or is temporary and sets a cookie.
@@ -13,14 +13,16 @@ from scrapy.http import Response
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.component import Component
 from sitemapcrawler.crawler.handler import from_scrapy, to_scrapy
-from sitemapcrawler.crawler.middlewares.validators import VALIDATORS
+from sitemapcrawler.http.client import follow_redirects
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpResponse, NoAnswerError
-from sitemapcrawler.http.redirects import follow_redirects
 from sitemapcrawler.records.page import TEMPORARY_REDIRECTS
 from sitemapcrawler.records.visit import MAY_WANT_COOKIES, CookieNeed, Visit
 
 MAX_HOPS_IN_A_VISIT = 5
+
+
+VALIDATORS = (b"If-None-Match", b"If-Modified-Since")
 
 
 class RedirectMiddleware(Component):
@@ -105,3 +107,18 @@ class RedirectMiddleware(Component):
             for name in VALIDATORS:
                 hop.headers.pop(name, None)
         return from_scrapy(await self.crawler.engine.download_async(hop))
+
+
+class ValidatorMiddleware(Component):
+    """A 304 whose headers contradict what is known of the page is not believed."""
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:
+        visit = request.meta.get("visit")
+        if response.status != 304 or visit is None or not any(name in request.headers for name in VALIDATORS):
+            return response
+        if not self.context.visitor.is_contradicted(visit, from_scrapy(response)):
+            return response
+        unconditional = request.copy()
+        for name in VALIDATORS:
+            unconditional.headers.pop(name, None)
+        return unconditional

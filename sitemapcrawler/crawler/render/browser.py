@@ -16,9 +16,8 @@ from playwright.async_api import Browser, BrowserContext, Error, ViewportSize, a
 from sitemapcrawler.crawler.render.profile import Profile
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.runs.browser import find_browser
-from sitemapcrawler.system.browsers import browser_advice
-from sitemapcrawler.system.runtime import is_root
+from sitemapcrawler.system.browsers import browser_advice, find_browser
+from sitemapcrawler.system.processes import is_root
 
 MAX_SCRIPT_MEMORY_MB = 1024
 BROWSER_SECONDS = 60
@@ -112,7 +111,7 @@ class Chromium:
             return self._browser
 
     async def _launch(self) -> Browser:
-        program = find_browser(self._options)
+        program = find_browser(self._options.chromium)
         with _temporary_files_in(self._resources.enter_context(_scratch_folder())):
             # Its driver closes the browser when this process ends, however that happens.
             playwright = await self._resources.enter_async_context(async_playwright())

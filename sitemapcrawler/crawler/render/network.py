@@ -6,10 +6,9 @@ from dataclasses import dataclass
 
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.context import CrawlContext
-from sitemapcrawler.http.client import send_with_retries
+from sitemapcrawler.http.client import is_worth_retrying, send_with_retries
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, PageRequests, Send
 from sitemapcrawler.policy.outcomes import TOO_LONG, OutcomeRules
-from sitemapcrawler.policy.retries import is_worth_retrying
 from sitemapcrawler.scope import Scope
 
 logger = logging.getLogger(__name__)

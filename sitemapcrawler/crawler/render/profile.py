@@ -3,11 +3,14 @@
 Opening a window costs Chromium several times as much as showing a page in it.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.resources import files
 from typing import Self
 
-from playwright.async_api import BrowserContext, CDPSession, Page
+from playwright.async_api import BrowserContext, CDPSession, Error, Page
+
+from sitemapcrawler.http.cookies import Cookie, CookieJar
 
 MAX_PAGES_PER_PROFILE = 100
 
@@ -43,3 +46,31 @@ class Profile:
         await send("Storage.clearDataForOrigin", {"origin": origin, "storageTypes": "all"})
         await send("Network.clearBrowserCookies")
         await send("Network.clearBrowserCache")
+
+
+async def lend_cookies(jar: CookieJar, profile: BrowserContext) -> list[Cookie]:
+    """Gives those that the browser took. They go one by one, since it refuses some that the jar holds."""
+    if not jar:
+        return []
+    for cookie in jar:
+        with suppress(Error):
+            await profile.add_cookies(
+                [
+                    {
+                        "name": cookie.name,
+                        "value": cookie.value,
+                        "domain": cookie.domain,
+                        "path": cookie.path,
+                        "secure": cookie.is_secure,
+                        "httpOnly": cookie.is_http_only,
+                    }
+                ]
+            )
+    return await cookies_in(profile)
+
+
+async def cookies_in(profile: BrowserContext) -> list[Cookie]:
+    return [
+        Cookie(each["name"], each["value"], each["domain"], each["path"], each["secure"], each["httpOnly"])
+        for each in await profile.cookies()
+    ]

@@ -1,7 +1,10 @@
 """``--render``: Chromium runs a page that has been fetched, and its DOM becomes the response's body."""
 
 import asyncio
+from collections.abc import Coroutine
 from dataclasses import replace
+from threading import Thread
+from typing import Any, TypeVar
 
 from w3lib.encoding import html_to_unicode
 
@@ -9,17 +12,21 @@ from sitemapcrawler import urls
 from sitemapcrawler.crawler.context import CrawlContext
 from sitemapcrawler.crawler.render import MAX_TABS
 from sitemapcrawler.crawler.render.browser import BrowserLostError, Chromium, RenderError
-from sitemapcrawler.crawler.render.cookies import cookies_in, lend_cookies
 from sitemapcrawler.crawler.render.network import Network
+from sitemapcrawler.crawler.render.profile import cookies_in, lend_cookies
 from sitemapcrawler.crawler.render.tab import Rendering, Tab
 from sitemapcrawler.http.cookies import CookieJar
-from sitemapcrawler.http.messages import HttpResponse, NoAnswerError, Send
+from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
 from sitemapcrawler.records.page import HTML_TYPES
+from sitemapcrawler.system.processes import subprocess_event_loop
 
 MAX_BROWSERS_PER_PAGE = 2
 
 # With these the browser would save the page or leave it.
 _NOT_FOR_THE_BROWSER = ("content-disposition", "refresh")
+
+
+_T = TypeVar("_T")
 
 
 class Renderer:
@@ -89,3 +96,43 @@ def _for_the_browser(response: HttpResponse) -> HttpResponse:
     elif response.media_type not in declared.lower():
         headers["content-type"] = [response.media_type]
     return replace(response, headers=headers)
+
+
+class RendererThread:
+    """The renderer on a loop of its own, since on Windows no one loop serves Playwright and libcurl.
+
+    The requests that pages make go back to the crawler's loop.
+    """
+
+    def __init__(self, context: CrawlContext, send: Send) -> None:
+        self._send = send
+        self._renderer = Renderer(context, self._send_from_crawler)
+        self._crawler_loop = asyncio.get_event_loop()
+        self._browser_loop = subprocess_event_loop()
+        Thread(target=self._run_loop, name="renderer", daemon=True).start()
+
+    async def render(
+        self, page: str, response: HttpResponse, cookies: CookieJar, is_reload: bool
+    ) -> HttpResponse:
+        return await _run_in(self._browser_loop, self._renderer.render(page, response, cookies, is_reload))
+
+    async def close(self) -> None:
+        try:
+            await _run_in(self._browser_loop, self._renderer.close())
+        finally:
+            self._browser_loop.call_soon_threadsafe(self._browser_loop.stop)
+
+    def _run_loop(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._browser_loop) as runner:
+            runner.get_loop().run_forever()
+
+    async def _send_from_crawler(self, request: HttpRequest) -> HttpResponse:
+        async def send() -> HttpResponse:
+            return await self._send(request)
+
+        return await _run_in(self._crawler_loop, send())
+
+
+async def _run_in(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, _T]) -> _T:
+    """Cancelling this cancels the work."""
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))

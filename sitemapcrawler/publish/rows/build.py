@@ -20,8 +20,8 @@ from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Reason, Status, Summary
 from sitemapcrawler.scope import root_of
 from sitemapcrawler.sitemap.entry import Entry
-from sitemapcrawler.sitemap.write.line import Line
 from sitemapcrawler.sitemap.write.sorting import Sorter
+from sitemapcrawler.sitemap.write.writer import Line
 from sitemapcrawler.text import counted
 
 STANDARD_INPUT = "-"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from sitemapcrawler.dates import w3c
+from sitemapcrawler.dates import AmbiguousDateError, w3c
 from sitemapcrawler.inputs import cells
 from sitemapcrawler.inputs.formats import NOT_UTF8
 from sitemapcrawler.inputs.row import Row, RowError
@@ -14,10 +14,8 @@ from sitemapcrawler.publish.rows.extensions import with_valid_extensions
 from sitemapcrawler.publish.rows.locations import Locations
 from sitemapcrawler.publish.rows.omissions import Omission, Omissions
 from sitemapcrawler.sitemap.entry import Entry
-from sitemapcrawler.sitemap.loose_dates import AmbiguousDateError
-from sitemapcrawler.sitemap.write.line import DEFAULT_PRIORITY, Line, line_of
 from sitemapcrawler.sitemap.write.sorting import Sorter
-from sitemapcrawler.sitemap.write.writer import url_element
+from sitemapcrawler.sitemap.write.writer import DEFAULT_PRIORITY, Line, line_of, url_element
 from sitemapcrawler.text import counted
 
 CLOCK_SLACK = timedelta(days=1)

@@ -9,13 +9,13 @@ from itertools import chain
 
 from w3lib.encoding import read_bom, resolve_encoding
 
+from sitemapcrawler.compression import GZIP_MAGIC, inflate
 from sitemapcrawler.dates import check_time_limit
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
-from sitemapcrawler.sitemap.read.faults import MAX_UNPACKED_BYTES, Faults, LimitError
+from sitemapcrawler.sitemap.read.records import MAX_UNPACKED_BYTES, Faults, LimitError
 
 BLOCK_BYTES = 64 * 1024
 
-_GZIP_MAGIC = b"\x1f\x8b"
 _DECLARED = re.compile(rb"(?i)<\?\s*xml\s[^<>]{0,80}encoding\s*=\W{0,8}([\w.:-]{1,40})")
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -24,7 +24,7 @@ def text_blocks(chunks: Iterable[bytes], faults: Faults) -> Iterator[str]:
     """The text, unpacked and decoded, with ``\\n`` for every line end."""
     blocks = _even_blocks(chunks)
     head = next(blocks, b"")
-    if head.startswith(_GZIP_MAGIC):
+    if head.startswith(GZIP_MAGIC):
         blocks = _even_blocks(_unpacked(chain([head], blocks), faults))
         head = next(blocks, b"")
     encoding, bom = read_bom(head)
@@ -70,28 +70,14 @@ def _even_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
 
 def _unpacked(blocks: Iterator[bytes], faults: Faults) -> Iterator[bytes]:
     """The content of every gzip member, up to any damage."""
-    member = zlib.decompressobj(wbits=31)
     try:
-        for data in blocks:
-            while data:
-                if member.eof:
-                    # Zeros may pad the gap before the next member.
-                    data = data.lstrip(b"\0")
-                    if not data:
-                        break
-                    member = zlib.decompressobj(wbits=31)
-                yield member.decompress(data, BLOCK_BYTES)
-                if member.eof:
-                    data = member.unused_data
-                else:
-                    data = member.unconsumed_tail
-        yield member.flush()
+        if (yield from inflate(blocks)):
+            faults.add("gzip-corrupt", None, "Other data follows the gzip data.", final=True)
+    except EOFError:
+        faults.add("gzip-corrupt", None, "The gzip data ends early.", final=True)
     except zlib.error as error:
         cause = str(error).rpartition(": ")[2]
         faults.add("gzip-corrupt", None, f"The gzip data does not unpack: {cause}.", final=True)
-    else:
-        if not member.eof:
-            faults.add("gzip-corrupt", None, "The gzip data ends early.", final=True)
 
 
 def _encoding(head: bytes, marked: str | None, faults: Faults) -> str:

@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from html.entities import html5
 from typing import NamedTuple
 
-from sitemapcrawler.sitemap.read.faults import (
+from lxml import etree
+
+from sitemapcrawler.sitemap.read.records import (
     MAX_PIECES_PER_VALUE,
     MAX_TAGS,
     MAX_VALUE_LENGTH,
     Faults,
     LimitError,
+    quoted,
 )
-from sitemapcrawler.sitemap.read.records import quoted
-from sitemapcrawler.sitemap.read.wellformed import SyntaxCheck
 
 _TAG = re.compile(r"""<(\s*+/?\s*+)([^\W\d][\w:.-]*+)((?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+)>""")
 _ATTRIBUTE = re.compile(
@@ -183,3 +184,50 @@ class Scanner:
 
 # Padding after a whole tag or comment is not a value, and may be of any length.
 _TAG_THEN_SPACE = re.compile(r"""\s*+<(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>\s*+""")
+
+
+class _DoctypeError(Exception):
+    pass
+
+
+class _NoTree:
+    """A parser target that builds nothing, and stops at a DOCTYPE before any entity can be declared."""
+
+    def doctype(self, *declaration: object) -> None:
+        raise _DoctypeError
+
+    def close(self) -> None:
+        pass
+
+
+class SyntaxCheck:
+    """Takes XML a piece at a time, and keeps its first error."""
+
+    def __init__(self, first_line: int) -> None:
+        self.error: tuple[int, str] | None = None
+        """The line and a message."""
+        self._first_line = first_line
+        self._stopped = False
+        # The reader has limits of its own on depth and size, with clearer messages than libxml2's.
+        self._parser = etree.XMLParser(  # type: ignore[call-overload]
+            target=_NoTree(), encoding="utf-8", resolve_entities=False, huge_tree=True
+        )
+
+    def feed(self, text: str, final: bool) -> None:
+        if self._stopped:
+            return
+        try:
+            self._parser.feed(text.encode())
+            if final:
+                self._parser.close()
+        except _DoctypeError:
+            self._stopped = True
+        except etree.XMLSyntaxError:
+            self._stopped = True
+            # Lesser errors are those of namespaces, which the reader reports in its own words.
+            for error in self._parser.feed_error_log.filter_from_fatals():
+                cause = error.message.strip().partition("\n")[0][:200]
+                if error.type == etree.ErrorTypes.ERR_INVALID_CHAR:
+                    cause = "it has a character that is not allowed there"
+                self.error = self._first_line + error.line - 1, f"The XML is not well formed: {cause}."
+                break

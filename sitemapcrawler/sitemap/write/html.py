@@ -15,12 +15,10 @@ from urllib.parse import unquote
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.sitemap.write.html_index import SectionIndex
-from sitemapcrawler.sitemap.write.line import Line
 from sitemapcrawler.sitemap.write.names import first_folder, section_of
 from sitemapcrawler.sitemap.write.sorting import Sorter
-from sitemapcrawler.sitemap.write.titles import SiteName, readable, shortened, sort_key
-from sitemapcrawler.sitemap.write.writer import mark
+from sitemapcrawler.sitemap.write.titles import SectionIndex, SiteName, readable, shortened, sort_key
+from sitemapcrawler.sitemap.write.writer import Line, mark
 
 if TYPE_CHECKING:
     from jinja2 import Template

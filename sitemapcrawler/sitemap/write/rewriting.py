@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from lxml import etree
 
-from sitemapcrawler.sitemap.entry import SITEMAP_NS
-from sitemapcrawler.sitemap.read.namespaces import PREFIXES, XML_NS
+from sitemapcrawler.sitemap.entry import PREFIXES, SITEMAP_NS, XML_NS
 from sitemapcrawler.sitemap.read.records import FIELDS, Element, Record
 from sitemapcrawler.sitemap.write.writer import escaped, mark
 

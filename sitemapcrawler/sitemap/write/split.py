@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from sitemapcrawler.sitemap.write.line import Limits, Line
-from sitemapcrawler.sitemap.write.writer import MAX_FRAME_BYTES
+from sitemapcrawler.sitemap.write.writer import MAX_FRAME_BYTES, Limits, Line
 
 FILL = 0.9
 """How full a newly cut part is. The rest is room for pages to come."""

@@ -1,3 +1,6 @@
+"""The commands for many machines: ``submit`` and ``worker``."""
+
+import json
 import logging
 import os
 import signal
@@ -6,17 +9,56 @@ from threading import Event
 
 import click
 
-from sitemapcrawler.cli.flags import GroupedCommand, sources, takes
+from sitemapcrawler.cli.crawl import GROUPS
+from sitemapcrawler.cli.flags import GroupedCommand, sources, takes, with_site_table
 from sitemapcrawler.cli.terminal import say
 from sitemapcrawler.dates import current_time, w3c
 from sitemapcrawler.errors import EXIT_INTERRUPTED, UsageError
-from sitemapcrawler.options.fields import Group, Options
+from sitemapcrawler.options.fields import Group, Options, key_of
 from sitemapcrawler.system import IS_WINDOWS
 
 DEFAULT_SLICE_SECONDS = 60
 MAX_SLOTS = 256
 
 _OWN_OPTIONS = ("chromium", "html_template", "upload", "after_publish", "webhook", "notify", "heartbeat")
+
+
+@click.command("submit", cls=GroupedCommand)
+@click.argument("site")
+@click.option("--wait", is_flag=True, help="Show progress until the run ends, and exit as crawl would.")
+@click.option("--json", "as_json", is_flag=True, help="Print the run, or with --wait its summary, as JSON.")
+@takes(*GROUPS, Group.FLEET)
+def submit_command(site: str, wait: bool, as_json: bool, options: Options) -> int:
+    """Queue a crawl of SITE for the workers. --workers says how many of them may crawl it at once.
+
+    A task carries no credentials, commands or files. Those come from the workers' own config.
+
+    \b
+    Example:
+      sitemapcrawler submit https://example.com/ --out /srv/sitemaps/example --workers 4 --wait \\
+          --broker redis://queue:6379/0 --state postgresql://crawler@db/sitemaps
+    """
+    from sitemapcrawler.cli.summary import finish
+    from sitemapcrawler.cli.terminal import say, shown_progress
+    from sitemapcrawler.fleet.submit import named_broker, submit, wait_for
+    from sitemapcrawler.fleet.task import WORKER_ONLY_OPTIONS
+    from sitemapcrawler.runs.job import Job
+
+    options = with_site_table(site, leave_out=[key_of(name) for name in WORKER_ONLY_OPTIONS])
+    job = Job.of(site, options)
+    run = submit(job, named_broker(options))
+    say(f"Queued run {run.id} of {run.site.root}")
+    if not wait:
+        if as_json:
+            click.echo(json.dumps({"site": run.site.root, "run": run.id, "status": "queued"}))
+        return 0
+    try:
+        with shown_progress(job.start) as watch:
+            summary = wait_for(job, run, watch)
+    except KeyboardInterrupt:
+        say("The workers continue the crawl. sitemapcrawler status shows their progress.")
+        raise
+    return finish(summary, as_json)
 
 
 @click.command("worker", cls=GroupedCommand)
@@ -36,7 +78,7 @@ _OWN_OPTIONS = ("chromium", "html_template", "upload", "after_publish", "webhook
     help=f"How long a site is crawled before the next one gets a turn. Default: {DEFAULT_SLICE_SECONDS}.",
 )
 @takes(Group.FLEET, *_OWN_OPTIONS, "out", "state", "verbose")
-def command(slots: int, seconds: int, options: Options) -> int:
+def worker_command(slots: int, seconds: int, options: Options) -> int:
     """Run the crawls queued in a Celery broker, until stopped. Their --out must be inside this --out.
 
     A site's credentials come from its [[site]] table in the config file.
@@ -51,8 +93,8 @@ def command(slots: int, seconds: int, options: Options) -> int:
             "worker does not run on Windows, which Celery does not support. Run it on Linux, or in WSL. "
             "For one machine, use sitemapcrawler schedule."
         )
+    from sitemapcrawler.fleet.task import WorkerPolicy
     from sitemapcrawler.fleet.worker import serve
-    from sitemapcrawler.fleet.worker_policy import WorkerPolicy
 
     policy = WorkerPolicy.read(*sources())
     stop = Event()

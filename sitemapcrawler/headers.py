@@ -1,8 +1,9 @@
-"""What an answer's headers say: its type, its date, its validators and its links."""
+"""What a response says before its body: its status, its type, its date, its validators and its links."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from http import HTTPStatus
 
 from sitemapcrawler.dates import parse_date
 
@@ -93,3 +94,10 @@ def header_links(headers: Headers) -> Iterator[dict[str, str]]:
             # With an anchor, the link is about some other resource.
             if "anchor" not in attributes:
                 yield attributes | {"href": escape_raw_bytes(link[1])}
+
+
+def status_in_words(status: int) -> str:
+    try:
+        return f"{status} {HTTPStatus(status).phrase}"
+    except ValueError:
+        return f"status {status}"

@@ -1,8 +1,11 @@
-"""Undoing Content-Encoding. libcurl's own decoding has no bound, and takes half a stream for a whole one."""
+"""Unpacking bodies and files in bounded steps.
+
+libcurl's own decoding has no bound, and takes half a stream for a whole one.
+"""
 
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from io import BytesIO
 
 import brotli
@@ -13,9 +16,10 @@ else:
     from backports import zstd
 
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
+GZIP_MAGIC = b"\x1f\x8b"
 
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
 _STEP_BYTES = 1024 * 1024
-_GZIP_MAGIC = b"\x1f\x8b"
 
 
 class CodingError(Exception):
@@ -32,6 +36,14 @@ def unpack(body: bytes, content_encodings: Sequence[str], max_bytes: int, is_who
         body = _decode(_DECODERS[name](body), max_bytes, is_whole)
         is_whole = is_whole and len(body) < max_bytes
     return body[:max_bytes]
+
+
+def gunzipped(content: bytes, max_bytes: int) -> bytes:
+    """The start of a file, unpacked if it is gzip. The file may be cut short. Empty if it is damaged."""
+    try:
+        return unpack(content, ["gzip"] if content.startswith(GZIP_MAGIC) else [], max_bytes, is_whole=False)
+    except CodingError:
+        return b""
 
 
 def _decode(pieces: Iterator[bytes], max_bytes: int, is_whole: bool) -> bytes:
@@ -52,30 +64,39 @@ def _decode(pieces: Iterator[bytes], max_bytes: int, is_whole: bool) -> bytes:
 # Each decoder gives bounded pieces, and raises EOFError if the stream's end is missing.
 
 
-def _inflate(data: bytes, window_bits: int) -> Iterator[bytes]:
-    stream, source = zlib.decompressobj(window_bits), BytesIO(data)
-    while True:
-        packed = stream.unconsumed_tail or source.read(4096)
-        piece = stream.decompress(packed, _STEP_BYTES)
-        yield piece
-        if stream.eof:
-            # A gzip file may have several members. Any other bytes after the end are ignored.
-            source.seek(source.tell() - len(stream.unused_data))
-            if not data.startswith(_GZIP_MAGIC, source.tell()):
-                return
-            stream = zlib.decompressobj(window_bits)
-        elif not packed and not piece:
-            raise EOFError
+def inflate(blocks: Iterable[bytes], window_bits: int = _GZIP_OR_ZLIB) -> Generator[bytes, None, bool]:
+    """The content of every gzip member. Returns whether anything but padding follows the last."""
+    member = zlib.decompressobj(window_bits)
+    for data in blocks:
+        while data:
+            if member.eof:
+                data = data.lstrip(b"\0")
+                if not data:
+                    break
+                if not GZIP_MAGIC.startswith(data[:2]):
+                    return True
+                member = zlib.decompressobj(window_bits)
+            yield member.decompress(data, _STEP_BYTES)
+            data = member.unused_data if member.eof else member.unconsumed_tail
+    yield member.flush()
+    if not member.eof:
+        raise EOFError
+    return False
+
+
+def _blocks(data: bytes) -> Iterator[bytes]:
+    """zlib copies what is left of its input at every step, so that must be short."""
+    return (data[start : start + 4096] for start in range(0, len(data), 4096))
 
 
 def _gzip(data: bytes) -> Iterator[bytes]:
-    return _inflate(data, zlib.MAX_WBITS | 32)
+    return inflate(_blocks(data))
 
 
 def _deflate(data: bytes) -> Iterator[bytes]:
     """RFC 9110 asks for zlib's wrapper (RFC 1950, section 2.2), and some servers leave it out."""
     has_wrapper = data[0] & 0x0F == zlib.DEFLATED and int.from_bytes(data[:2]) % 31 == 0
-    return _inflate(data, zlib.MAX_WBITS if has_wrapper else -zlib.MAX_WBITS)
+    return inflate(_blocks(data), zlib.MAX_WBITS if has_wrapper else -zlib.MAX_WBITS)
 
 
 def _brotli(data: bytes) -> Iterator[bytes]:
