@@ -147,7 +147,7 @@ _deadline = ContextVar("deadline", default=math.inf)
 @contextmanager
 def time_limit(length: timedelta | None) -> Iterator[None]:
     """Whatever waits or reads within the block checks this limit, however deep it is called."""
-    token = _deadline.set(monotonic() + length.total_seconds() if length else math.inf)
+    token = _deadline.set(math.inf if length is None else monotonic() + length.total_seconds())
     try:
         yield
     finally:

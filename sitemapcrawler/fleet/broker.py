@@ -1,4 +1,4 @@
-"""The Celery app: one queue, and one kind of message, which holds a run's id and a chain's ticket."""
+"""The Celery app: one queue, and one kind of message, which holds a run's id and a slice's lease."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -6,7 +6,6 @@ from typing import Any, Self
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 from sitemapcrawler.errors import RefusedError, UsageError
-from sitemapcrawler.fleet.task import Chain
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.system.shell import needs_extra
 from sitemapcrawler.text import without_passwords
@@ -53,9 +52,8 @@ class Broker:
             raise UsageError(f"--broker {needs_extra('fleet')}") from None
         self.name = without_passwords(url)
         self._app = Celery("sitemapcrawler", set_as_current=False)
-        url = ";".join(
-            map(_with_certificate_checks, url.split(";"))
-        )  # To kombu, these are servers to try in turn.
+        # To kombu, these are servers to try in turn.
+        url = ";".join(map(_with_certificate_checks, url.split(";")))
         # CELERY_BROKER_URL, which may be set for some other program, would beat a plain broker_url.
         self._app.conf.update(_SETTINGS, broker_read_url=url, broker_write_url=url)
         self.waiting()
@@ -66,27 +64,22 @@ class Broker:
     def __exit__(self, *error: object) -> None:
         self._app.close()
 
-    def send(self, run: Run, chain: Chain) -> None:
-        """Queue the chain's next slice. If the broker is down, a worker's sweep sends it again later."""
+    def send(self, run: Run, lease: str) -> None:
+        """Queue a slice. If the broker is down, a worker's sweep sends it again later."""
         with suppress(RefusedError), self._connection() as connection:
-            message = {
-                "site_id": run.site.id,
-                "run_id": run.id,
-                "ticket": chain.ticket,
-                "sent_at": chain.since,
-            }
-            self._app.send_task(SLICE_TASK, kwargs=message, connection=connection, ignore_result=True)
+            message = run.site.id, run.id, lease
+            self._app.send_task(SLICE_TASK, message, connection=connection, ignore_result=True)
 
     def waiting(self) -> int:
         """How many messages no worker has taken yet."""
         with self._connection() as connection:
             return int(self._app.amqp.queues[QUEUE](connection.default_channel).queue_declare().message_count)
 
-    def consume(self, work: Callable[[int, int, str, float], None], slots: int) -> bool:
+    def consume(self, work: Callable[[int, int, str], None], slots: int) -> bool:
         """Call ``work`` for each message, in ``slots`` threads, until SystemExit. False if Celery gave up."""
 
-        def slice_task(site_id: int, run_id: int, ticket: str, sent_at: float) -> None:
-            work(site_id, run_id, ticket, sent_at)
+        def slice_task(site_id: int, run_id: int, lease: str) -> None:
+            work(site_id, run_id, lease)
 
         self._app.task(name=SLICE_TASK, shared=False)(slice_task)
         # The pool's threads look the task up in the default app.

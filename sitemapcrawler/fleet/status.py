@@ -1,23 +1,16 @@
-"""The status of each site in a state. It takes one query, since a state may hold thousands of sites."""
+"""The status of each site in a state. There may be thousands, so one query serves all that are idle."""
 
 from dataclasses import dataclass
 from datetime import datetime
-from enum import StrEnum
 
-from sqlalchemy import and_, func, literal, select
+from sqlalchemy import and_, func, select
 
-from sitemapcrawler.fleet.chains import is_lost
-from sitemapcrawler.fleet.task import Task
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.store.database import AnyRow, Database
-from sitemapcrawler.store.schema import runs, sites, workers
+from sitemapcrawler.store.leases import Stage, live_workers, open_runs, stage
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.schema import runs, sites
 from sitemapcrawler.store.sites import Purpose
-
-
-class Stage(StrEnum):
-    QUEUED = "queued"
-    RUNNING = "running"
-    INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -48,28 +41,15 @@ class SiteStatus:
 
 
 def statuses(database: Database, purpose: Purpose = Purpose.CRAWL) -> list[SiteStatus]:
-    last, current = runs.alias("last"), runs.alias("current")
+    last = runs.alias("last")
     ended = select(func.max(runs.c.id)).where(runs.c.site_id == sites.c.id, runs.c.summary.is_not(None))
-    tables = sites.outerjoin(
-        last, and_(last.c.site_id == sites.c.id, last.c.id == ended.correlate(sites).scalar_subquery())
-    ).outerjoin(current, and_(current.c.site_id == sites.c.id, current.c.summary.is_(None)))
+    is_last = and_(last.c.site_id == sites.c.id, last.c.id == ended.correlate(sites).scalar_subquery())
+    query = select(*sites.c["id", "root", "next_run"], last.c.id.label("last_id"), last.c.summary)
+    query = query.outerjoin_from(sites, last, is_last).where(sites.c.purpose == purpose.value)
     with database.read() as connection:
-        clock = database.clock(connection)
-        alive = workers.c.site_id == sites.c.id, workers.c.expires > clock
-        query = select(
-            *sites.c["id", "root", "next_run"],
-            last.c.id.label("last_id"),
-            last.c.summary,
-            literal(clock).label("clock"),
-            current.c.id.label("current_id"),
-            *current.c["now", "task", "done", "known"],
-            select(func.count()).where(*alive).correlate(sites).scalar_subquery().label("workers"),
-        )
-        query = query.select_from(tables).where(sites.c.purpose == purpose.value).order_by(sites.c.root)
-        return [
-            SiteStatus(row.root, _ended(row), _open(database, row), row.next_run)
-            for row in connection.execute(query)
-        ]
+        rows = connection.execute(query.order_by(sites.c.root)).all()
+    current = {run.site.id: run for run in open_runs(database)}
+    return [SiteStatus(row.root, _ended(row), _open(current.get(row.id)), row.next_run) for row in rows]
 
 
 def _ended(row: AnyRow) -> EndedRun | None:
@@ -79,23 +59,9 @@ def _ended(row: AnyRow) -> EndedRun | None:
     return EndedRun(row.last_id, summary.now, summary.status, summary.listed, summary.error)
 
 
-def _open(database: Database, row: AnyRow) -> OpenRun | None:
-    if row.current_id is None:
+def _open(run: Run | None) -> OpenRun | None:
+    if run is None:
         return None
-    stage = _stage(database, row)
-    workers = row.workers if stage is Stage.RUNNING else 0
-    return OpenRun(row.current_id, row.now, stage, row.done, row.known - row.done, workers)
-
-
-def _stage(database: Database, row: AnyRow) -> Stage:
-    if row.task:
-        # A chain whose worker is dead or frozen still says that it runs.
-        chains = Task.from_json(row.task).chains
-        is_running = any(chain.is_running and not is_lost(chain, row.clock, 0) for chain in chains)
-        if is_running:
-            return Stage.RUNNING
-        return Stage.QUEUED
-    with database.lock(f"run-{row.id}") as is_free:
-        if is_free:
-            return Stage.INTERRUPTED
-        return Stage.RUNNING
+    current_stage, progress = stage(run), run.progress()
+    workers = live_workers(run) if current_stage is Stage.RUNNING else 0
+    return OpenRun(run.id, run.now, current_stage, progress.done, progress.queued, workers)

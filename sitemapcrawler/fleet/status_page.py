@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import SitemapCrawlerError, UsageError
-from sitemapcrawler.fleet.status import SiteStatus, Stage, statuses
+from sitemapcrawler.fleet.status import SiteStatus, statuses
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.reports.destination import require_writable, write_report
@@ -21,6 +21,7 @@ from sitemapcrawler.reports.html.sites import PastRun, SiteCard, render_sites
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.schedule.audits import alerted_findings
 from sitemapcrawler.store.database import Database, is_server
+from sitemapcrawler.store.leases import Stage
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
 from sitemapcrawler.text import counted

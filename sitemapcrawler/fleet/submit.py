@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.extract.content import check_selectors
-from sitemapcrawler.fleet import chains
 from sitemapcrawler.fleet.broker import Broker
 from sitemapcrawler.fleet.task import Task
 from sitemapcrawler.options.fields import Options
@@ -26,8 +25,8 @@ def submit(job: Job, broker: str) -> Run:
     shared_state(job.options)
     check_selectors(job.options)
     with Broker(broker) as queue, exclusive_run(job, task.to_json()) as run:
-        for chain in chains.revive(run, delivered_until=time.time()):
-            queue.send(run, chain)
+        for lease in leases.queue_slices(run, task.slices)[0]:
+            queue.send(run, lease)
         return run
 
 

@@ -1,19 +1,22 @@
 """A run's task: what may be submitted, and what a worker makes of it."""
 
-from dataclasses import dataclass, field, replace
-from functools import cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
-from uuid import uuid4
 
 from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import select
 
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.config import Config, Source, address_in, gather, is_audit, table_options
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.runs.job import Job
+from sitemapcrawler.store.database import retry_on_disconnect
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.schema import runs
 
 # These are used on the submitting machine, or not by a crawl at all.
 _NOT_SUBMITTED = {"state", "broker", "start", "verbose", "fail_on", "skip", "baseline"}
@@ -27,24 +30,16 @@ WORKER_ONLY_OPTIONS = [
 
 
 @dataclass(frozen=True)
-class Chain:
-    """A sequence of slices. The next slice runs only for a message with the current ticket, and only once."""
-
-    ticket: str = field(default_factory=lambda: uuid4().hex)
-    is_running: bool = False
-    since: float = 0
-    """When its message was sent or, while it runs, when its worker last renewed it."""
-    crashes: int = 0
-    done_at_crash: int = 0
-
-
-@dataclass(frozen=True)
 class Task:
     start: str
     options: dict[str, Any]
-    chains: tuple[Chain, ...]
+    slices: int = 1
+    """How many may run at once."""
     began: float | None = None
     """When its first slice began. ``--max-time`` counts from here, so a wait in the queue costs nothing."""
+    deaths: int = 0
+    """How often a worker has died in a slice while the run had ``done`` pages."""
+    done: int = 0
 
     @classmethod
     def of(cls, job: Job) -> "Task":
@@ -53,19 +48,35 @@ class Task:
         refuse_worker_only_options(job.options)
         options = job.options.but(out=job.options.out.absolute())
         values = options.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_SUBMITTED)
-        return cls(job.start, values, tuple(Chain() for _ in range(options.workers or 1)))
+        return cls(job.start, values, options.workers or 1)
 
     def to_json(self) -> str:
-        return _adapter().dump_json(self).decode()
+        return _TASK.dump_json(self).decode()
 
     @classmethod
     def from_json(cls, text: str) -> "Task":
         try:
-            return _adapter().validate_json(text)
+            return _TASK.validate_json(text)
         except ValidationError:
             raise UsageError(
                 "The task is in a form that this version of sitemapcrawler cannot read."
             ) from None
+
+
+_TASK = TypeAdapter(Task)
+
+
+@retry_on_disconnect
+def update_task(run: Run, change: Callable[[Task], Task | None]) -> Task | None:
+    """Returns the task as it was, if there was one. A change to None takes the run out of the fleet."""
+    with run.site.write() as connection:
+        stored = connection.scalar(select(runs.c.task).where(run.row))
+        if stored is None:
+            return None
+        task = Task.from_json(stored)
+        changed = change(task)
+        run.set(connection, task=changed and changed.to_json())
+        return task
 
 
 def refuse_worker_only_options(options: Options) -> None:
@@ -75,11 +86,6 @@ def refuse_worker_only_options(options: Options) -> None:
             f"{', '.join(given)} cannot be submitted: a task holds no credentials, commands or files. "
             "Workers take those from their own config file (docs/fleet.md), and write no --report."
         )
-
-
-@cache
-def _adapter() -> TypeAdapter[Task]:
-    return TypeAdapter(Task)
 
 
 @dataclass(frozen=True)

@@ -91,6 +91,9 @@ class CrawlerProcess:
         advice = "Nothing was lost: run the same command again to resume. --verbose shows more."
         return CrashedError(f"A crawler process {cause}.", advice)
 
+    def kill(self) -> None:
+        self._process.kill()
+
     def stop(self) -> None:
         """Nothing needs saving: a page counts as visited only once it is on record."""
         with self._resources, suppress(OSError), self._process:

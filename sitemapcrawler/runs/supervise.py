@@ -25,6 +25,8 @@ from sitemapcrawler.text import counted, without_passwords
 
 MAX_CRASHES = 3
 _POLL_SECONDS = 0.1
+_SLICE_POLL_SECONDS = 1
+"""Nobody waits for a slice's progress, and hundreds of them may share one database."""
 _CLOSING_SECONDS = 5
 
 Watcher = Callable[[Progress], None]
@@ -47,6 +49,10 @@ SAMPLE_SECONDS = 0.3
 
 class StoppedError(Exception):
     """The caller asked for the run to stop. Running the same job again resumes it."""
+
+
+class MaxTimeError(RefusedError):
+    """``--max-time`` has stopped the run, and left it unfinished."""
 
 
 def run_job(
@@ -100,9 +106,24 @@ def supervise(
     job: Job, run: Run, workers: WorkerProcesses, watch: Watcher | None = None, stop: Event | None = None
 ) -> Summary:
     """Wait for the run to end, replacing processes that crash. All have ended when this returns or raises."""
+    summary = supervise_slice(job, run, workers, watch, stop, seconds=None)
+    if summary is None:
+        raise RefusedError(f"This crawl was replaced by another crawl of {run.site.root}")
+    return summary
+
+
+def supervise_slice(
+    job: Job,
+    run: Run,
+    workers: WorkerProcesses,
+    watch: Watcher | None,
+    stop: Event | None,
+    seconds: float | None,
+) -> Summary | None:
+    """The same, with processes that work for about so many seconds. None if they end before the run does."""
     with workers:
         for process in workers.processes:
-            process.assign(job, run.id)
+            process.assign(job, run.id, seconds)
         crashes = 0
         progress, scaler = ProgressReader(run), Scaler(job.options, run)
         while (summary := run.summary()) is None:
@@ -111,12 +132,12 @@ def supervise(
             if seconds_left() <= 0:
                 _stop_unless_concluding(run, workers)
             if not workers.processes:
-                raise RefusedError(f"This crawl was replaced by another crawl of {run.site.root}")
+                return None
             if watch:
                 watch(progress.read())
             if scaler.wants_another(workers.processes):
                 workers.spawn().assign(job, run.id)
-            workers.processes[0].has_ended(wait=_POLL_SECONDS)
+            workers.processes[0].has_ended(wait=_SLICE_POLL_SECONDS if seconds else _POLL_SECONDS)
             for process in [process for process in workers.processes if process.has_ended()]:
                 workers.processes.remove(process)
                 error = process.error()
@@ -125,7 +146,7 @@ def supervise(
                     if not isinstance(error, CrashedError) or crashes > MAX_CRASHES:
                         raise error
                     leases.dismiss(run, process.worker)
-                    workers.spawn().assign(job, run.id)
+                    workers.spawn().assign(job, run.id, seconds)
         if job.options.render:
             # The browser needs a moment to remove its temporary folder.
             for process in workers.processes:
@@ -139,7 +160,7 @@ def _stop_unless_concluding(run: Run, workers: WorkerProcesses) -> None:
         if is_held and run.is_open():
             workers.close()
             leases.dismiss(run)
-            raise RefusedError(out_of_time(run))
+            raise MaxTimeError(out_of_time(run))
 
 
 def cancel(site: Site) -> Run | None:

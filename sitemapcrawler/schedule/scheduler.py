@@ -8,7 +8,6 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from enum import Enum, auto
 from threading import Event, Thread
 
 from sitemapcrawler.dates import current_time, w3c
@@ -19,6 +18,7 @@ from sitemapcrawler.runs.supervise import StoppedError
 from sitemapcrawler.schedule.alerts import AlertedError, alert, clear_alert
 from sitemapcrawler.schedule.cadence import Cadence, Every
 from sitemapcrawler.schedule.sites import ScheduledSite, stored_site
+from sitemapcrawler.store.leases import Stage, stage
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import without_passwords
@@ -43,24 +43,17 @@ _IDLE_SECONDS = 0.5
 _BUSY_SECONDS = 0.02
 
 
-class DueState(Enum):
-    ENDED = auto()
-    WITH_WORKERS = auto()
-    """Workers requeue their own interrupted work, so the scheduler need not resume it."""
-    RUNNING = auto()
-    INTERRUPTED = auto()
-
-
 @dataclass(frozen=True)
 class LastRun:
     id: int
     began: datetime
-    stage: DueState
+    stage: Stage | None
+    """None once it has ended."""
 
 
 def due_time(cadence: Cadence, last: LastRun | None, now: datetime) -> datetime:
     """However many runs were missed, the answer is one moment, so one run makes up for them all."""
-    if last is None or last.stage is DueState.INTERRUPTED or last.began > now + MAX_CLOCK_STEP:
+    if last is None or last.stage is Stage.INTERRUPTED or last.began > now + MAX_CLOCK_STEP:
         return now
     return cadence.after(last.began)
 
@@ -74,24 +67,13 @@ def last_run(job: Job) -> LastRun | None:
             summary = run.summary()
             if run.options_key == dry_key or (summary and summary.status is Status.DRY_RUN):
                 continue
-            if summary:
-                return LastRun(run.id, run.now, DueState.ENDED)
-            return LastRun(run.id, run.now, _open_stage(run))
+            return LastRun(run.id, run.now, None if summary else stage(run))
     return None
 
 
 def remember_next_run(job: Job, moment: datetime) -> None:
     with stored_site(job) as site:
         site.remember(next_run=moment)
-
-
-def _open_stage(run: Run) -> DueState:
-    if run.task:
-        return DueState.WITH_WORKERS
-    with run.site.database.lock(f"run-{run.site.id}") as is_free:
-        if is_free:
-            return DueState.INTERRUPTED
-        return DueState.RUNNING
 
 
 class SiteRunner:
@@ -131,13 +113,13 @@ class SiteRunner:
         due = due_time(self._cadence, before, now)
         if due > now + leeway and not self.is_forced:
             return due
-        if before and before.stage is DueState.RUNNING:
+        if before and before.stage is Stage.RUNNING:
             message = "Its last run is still under way in another process."
             self._log_lines(message)
             if self.is_forced:
                 self.failure = message
             return self._next_try()
-        if before and before.stage is DueState.INTERRUPTED:
+        if before and before.stage is Stage.INTERRUPTED:
             self._log_lines("Resuming.")
         else:
             self._log_lines("Starting.")
@@ -150,7 +132,7 @@ class SiteRunner:
 
     def _after_run(self, before: LastRun | None, began: datetime) -> datetime:
         last = last_run(self._job)
-        is_on_record = last is not None and last != before and last.stage is not DueState.INTERRUPTED
+        is_on_record = last is not None and last != before and last.stage is not Stage.INTERRUPTED
         if self.failure and not is_on_record:
             return self._next_try()
         self._retry = FIRST_RETRY

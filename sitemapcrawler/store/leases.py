@@ -1,15 +1,30 @@
-"""The workers of a run, their leases, and their shares of the site's one limit on concurrency."""
+"""Who is working on a run. Whoever does holds a lease, and is taken for dead when that expires.
 
+A crawler process's lease covers its URLs and its share of the site's concurrency. In the fleet, each *slice*
+has a lease too: the right to run one such process. The broker's messages only name these leases, so a message
+may come twice or never, and the run still has as many slices as it was given.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
+from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, make_url, select, text
+from sqlalchemy import ColumnElement, Connection, exists, make_url, select, text
 
-from sitemapcrawler.store.database import Database, retry_on_disconnect
+from sitemapcrawler.store.database import AnyRow, Database, retry_on_disconnect
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.schema import runs, sites, unfinished, visits, workers
 from sitemapcrawler.store.sites import Purpose, Site
 
 LEASE_SECONDS = 30
+DELIVERY_SECONDS = 5
+"""How long a message may take from its sender to the queue, or from the queue to its slice."""
+
+_SLICE = "slice-"
+_IS_SLICE = workers.c.id.startswith(_SLICE)
+# A slice has one slot while it runs. While it is queued it has none, and ``expires`` says since when.
+_QUEUED, _RUNNING = 0, 1
 
 
 FROZEN_SECONDS = 15
@@ -26,6 +41,14 @@ _IS_FROZEN = """
     application_name LIKE :prefix AND backend_xid IS NOT NULL AND wait_event_type = 'Client'
     AND state_change < clock_timestamp() - make_interval(secs => :seconds)
 """
+
+
+class Stage(StrEnum):
+    """Of a run that has not ended."""
+
+    QUEUED = "queued"
+    RUNNING = "running"
+    INTERRUPTED = "interrupted"
 
 
 @dataclass(frozen=True)
@@ -49,9 +72,9 @@ def renew(connection: Connection, run: Run, worker: str, limit: int, busy: int, 
     if state is None or state.summary is not None:
         return Share(0, 0, is_open=False)
     others = {}
-    for other in connection.execute(select(workers).where(site.owns(workers), workers.c.id != worker)).all():
-        # A lease that ends further ahead than any can was given before the clock stepped back.
-        if now < other.expires <= now + 2 * LEASE_SECONDS:
+    processes = select(workers).where(site.owns(workers), ~_IS_SLICE, workers.c.id != worker)
+    for other in connection.execute(processes).all():
+        if _is_current(other.expires, now):
             others[other.id] = other.slots
         else:
             _dismiss(connection, run, other.id)
@@ -63,6 +86,11 @@ def renew(connection: Connection, run: Run, worker: str, limit: int, busy: int, 
     if pause and now + pause > state.paused_until:
         run.set(connection, paused_until=now + pause)
     return Share(slots, max(state.paused_until - now, 0), is_open=True)
+
+
+def _is_current(expires: float, now: float) -> bool:
+    """A lease that ends further ahead than any can was given before the clock stepped back."""
+    return now < expires <= now + 2 * LEASE_SECONDS
 
 
 def release(connection: Connection, run: Run, worker: str | None) -> None:
@@ -93,31 +121,101 @@ def dismiss(run: Run, worker: str | None = None) -> None:
 
 
 @retry_on_disconnect
-def live_workers(run: Run) -> int:
+def _leases(run: Run, kind: ColumnElement[bool]) -> tuple[Sequence[AnyRow], float]:
+    """The run's leases of this kind, and the time."""
     with run.site.database.read() as connection:
-        alive = workers.c.expires > run.site.database.clock(connection)
-        return len(connection.execute(select(workers.c.id).where(run.site.owns(workers), alive)).all())
+        rows = connection.execute(select(workers).where(run.site.owns(workers), kind)).all()
+        return rows, run.site.database.clock(connection)
 
 
-@retry_on_disconnect
+def live_workers(run: Run) -> int:
+    processes, now = _leases(run, ~_IS_SLICE)
+    return sum(_is_current(process.expires, now) for process in processes)
+
+
 def has_expired(run: Run, worker: str) -> bool:
     """Whether this worker has a lease that it has failed to renew."""
-    with run.site.database.read() as connection:
-        expires = connection.scalar(
-            select(workers.c.expires).where(run.site.owns(workers), workers.c.id == worker)
-        )
-        return expires is not None and expires < run.site.database.clock(connection)
+    own, now = _leases(run, workers.c.id == worker)
+    return any(lease.expires < now for lease in own)
+
+
+def stage(run: Run) -> Stage:
+    if run.task:
+        slices, now = _leases(run, _IS_SLICE & (workers.c.slots == _RUNNING))
+        return Stage.RUNNING if any(_is_current(each.expires, now) for each in slices) else Stage.QUEUED
+    with run.site.database.lock(f"run-{run.site.id}") as is_free:
+        return Stage.INTERRUPTED if is_free else Stage.RUNNING
+
+
+def begin_slice(run: Run, lease: str) -> float | None:
+    """When the slice was queued. None if it has begun already, or the run has left the fleet."""
+    return _pass_on(run, lease, _QUEUED, lease, _RUNNING)
+
+
+def renew_slice(run: Run, lease: str) -> bool:
+    """False if it was taken for dead, or the run has left the fleet."""
+    return _pass_on(run, lease, _RUNNING, lease, _RUNNING) is not None
+
+
+def end_slice(run: Run, lease: str) -> str | None:
+    """The lease of the next slice, for the caller to send."""
+    following = _new_slice()
+    return None if _pass_on(run, lease, _RUNNING, following, _QUEUED) is None else following
 
 
 @retry_on_disconnect
+def _pass_on(run: Run, lease: str, slots: int, new_lease: str, new_slots: int) -> float | None:
+    """Replace a slice's lease if it is as expected, and give its old ``expires``."""
+    is_in_fleet = exists().where(run.row, runs.c.task.is_not(None))
+    expected = run.site.owns(workers), workers.c.id == lease, workers.c.slots == slots, is_in_fleet
+    with run.site.write() as connection:
+        before: float | None = connection.scalar(select(workers.c.expires).where(*expected))
+        expires = run.site.database.clock(connection) + (LEASE_SECONDS if new_slots == _RUNNING else 0)
+        connection.execute(
+            workers.update().where(*expected).values(id=new_lease, slots=new_slots, expires=expires)
+        )
+        return before
+
+
+@retry_on_disconnect
+def queue_slices(run: Run, count: int, delivered_until: float = 0) -> tuple[list[str], list[str]]:
+    """Give the run ``count`` slices again. Returns the leases to send, and those whose workers died.
+
+    Every message that was sent by ``delivered_until`` has been delivered, or else is lost.
+    """
+    site = run.site
+    with site.write() as connection:
+        if not connection.scalar(select(runs.c.task).where(run.row)):
+            return [], []
+        now = site.database.clock(connection)
+        slices = connection.execute(select(workers).where(site.owns(workers), _IS_SLICE)).all()
+        dead = [each.id for each in slices if each.slots == _RUNNING and not _is_current(each.expires, now)]
+        # A lost slice keeps its name, so a message that is only late keeps its place in the queue.
+        lost_before = delivered_until - DELIVERY_SECONDS
+        to_send = [each.id for each in slices if each.slots == _QUEUED and each.expires < lost_before]
+        to_send += [_new_slice() for _ in range(count - len(slices) + len(dead))]
+        connection.execute(workers.delete().where(site.owns(workers), workers.c.id.in_(dead)))
+        rows = [{"site_id": site.id, "id": lease, "expires": now, "slots": _QUEUED} for lease in to_send]
+        site.database.upsert(connection, workers, rows)
+    return to_send, dead
+
+
+def _new_slice() -> str:
+    return _SLICE + uuid4().hex
+
+
 def fleet_runs(database: Database, site_id: int | None = None, run_id: int | None = None) -> list[Run]:
-    """The unfinished runs that any worker may carry on, the oldest first; or just the one with these ids."""
+    """The runs that any worker may carry on; or just the one with these ids."""
+    chosen = () if site_id is None else (runs.c.site_id == site_id, runs.c.id == run_id)
+    return open_runs(database, runs.c.task.is_not(None), *chosen)
+
+
+@retry_on_disconnect
+def open_runs(database: Database, *conditions: ColumnElement[bool]) -> list[Run]:
+    """The unfinished runs of all sites, the oldest first."""
     columns = *sites.c["id", "root", "purpose"], *runs.c["id", "now", "options_key", "task"]
-    query = (
-        select(*columns).join_from(runs, sites, sites.c.id == runs.c.site_id).where(runs.c.task.is_not(None))
-    )
-    if site_id is not None:
-        query = query.where(runs.c.site_id == site_id, runs.c.id == run_id)
+    query = select(*columns).join_from(runs, sites, sites.c.id == runs.c.site_id)
+    query = query.where(runs.c.summary.is_(None), *conditions)
     with database.read() as connection:
         rows = connection.execute(query.order_by(runs.c.began)).all()
     return [Run(Site(database, id, root, Purpose(purpose)), *run) for id, root, purpose, *run in rows]

@@ -1,8 +1,14 @@
 import os
 import signal
+from dataclasses import replace
 
 import psycopg
 
+from sitemapcrawler.fleet.task import Task
+from sitemapcrawler.options.fields import Options
+from sitemapcrawler.runs.begin import exclusive_run
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.store import leases
 from tests.support.crawls import grow_tree, listed_in, snapshot, wait_until
 from tests.support.site import Site
 
@@ -111,6 +117,18 @@ def test_a_run_that_keeps_crashing_ends_as_failed_and_tells_the_webhook(site, fl
     fleet.spawn(1, "--after-publish", "kill -9 $PPID", "--webhook", f"{site.origin}/hook")
     summary = fleet.summary(fleet.start(site), exit=3)
     assert summary["status"] == "failed"
-    assert "given up after 4 slices" in summary["error"]
+    assert "given up after 4 crashes" in summary["error"]
     assert "killed by signal 9" in summary["error"]
     assert len(site.requested("/hook")) == 1
+
+
+def test_a_run_that_keeps_killing_its_workers_is_given_up(site, fleet):
+    job = Job.of(site.url, Options(state=fleet.state, out=fleet.public / "site"))
+    with exclusive_run(job, replace(Task.of(job), deaths=3).to_json()) as run:
+        (lease,), _ = leases.queue_slices(run, 1)
+        leases.begin_slice(run, lease)
+    with psycopg.connect(fleet.state) as state:
+        state.execute("UPDATE smc_workers SET expires = 0")
+    fleet.spawn(1)
+    wait_until(lambda: "its worker died 4 times" in fleet.logs[0])
+    assert (fleet.status()[site.url]["last_run"]["status"], site.hits) == ("failed", [])

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pytest
 
 from sitemapcrawler.errors import RefusedError, UsageError
-from sitemapcrawler.fleet import chains
 from sitemapcrawler.fleet.broker import Broker
 from sitemapcrawler.fleet.submit import submit
 from sitemapcrawler.fleet.task import Task, WorkerPolicy
@@ -127,24 +126,31 @@ def test_a_missing_extra_is_named_with_its_command(monkeypatch):
         Broker("memory://")
 
 
-def test_chains_neither_multiply_nor_decay(database, monkeypatch):
-    job = Job.of(URL, Options(state=database.new_database(), workers=3))
+def test_slices_neither_multiply_nor_decay(database, monkeypatch):
+    job = Job.of(URL, Options(state=database.new_database()))
     with exclusive_run(job, Task.of(job).to_json()) as run:
-        ends, dies, waits = (chain.ticket for chain in chains.revive(run, delivered_until=10))
-        assert chains.revive(run, delivered_until=10) == []
+        (ends, dies, waits), _ = leases.queue_slices(run, 3)
+        assert leases.queue_slices(run, 3) == ([], [])
+        assert leases.stage(run) == "queued"
 
-        assert chains.begin_slice(run, ends)
-        assert not chains.begin_slice(run, ends), "delivered twice at once"
-        following = chains.end_slice(run, ends, has_crashed=False).ticket
-        assert not chains.begin_slice(run, ends), "delivered again later"
+        assert leases.begin_slice(run, ends)
+        assert not leases.begin_slice(run, ends), "delivered twice at once"
+        following = leases.end_slice(run, ends)
+        assert not leases.begin_slice(run, ends), "delivered again later"
 
-        assert chains.begin_slice(run, dies)
+        assert leases.begin_slice(run, dies)
+        assert (leases.stage(run), leases.live_workers(run)) == ("running", 0)
         clock = run.site.database.clock
         monkeypatch.setattr(Database, "clock", lambda _, connection: clock(connection) + leases.LEASE_SECONDS)
-        (heir,) = chains.revive(run, delivered_until=10)
-        assert heir.crashes == 1
-        assert not chains.renew_slice(run, dies)
-        assert chains.end_slice(run, dies, has_crashed=False) is None
+        (heir,), dead = leases.queue_slices(run, 3)
+        assert dead == [dies]
+        assert not leases.renew_slice(run, dies)
+        assert leases.end_slice(run, dies) is None
 
-        all_lost = chains.revive(run, delivered_until=float("inf"))
-        assert [chain.ticket for chain in all_lost] == [following, heir.ticket, waits]
+        all_lost, _ = leases.queue_slices(run, 3, delivered_until=float("inf"))
+        assert set(all_lost) == {following, heir, waits}
+
+
+def test_a_task_of_the_last_release_is_read():
+    stored = '{"start": "https://example.com/", "options": {}, "chains": [{"ticket": "a"}], "began": 5}'
+    assert Task.from_json(stored) == Task(URL, {}, slices=1, began=5)
