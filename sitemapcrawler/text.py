@@ -53,7 +53,7 @@ def shortened(text: str, length: int) -> str:
     """The text or, if it is longer than ``length``, its start and an ellipsis."""
     if len(text) <= length:
         return text
-    return text[: length - 1] + "…"
+    return text[: length - 1].rstrip() + "…"
 
 
 def did_you_mean(typed: str, known: Iterable[str]) -> str:

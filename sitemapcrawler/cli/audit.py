@@ -15,9 +15,11 @@ from sitemapcrawler.audits.check import check_sitemap
 from sitemapcrawler.audits.report import Report, require_known_codes
 from sitemapcrawler.cli.flags import Callback, GroupedCommand, takes
 from sitemapcrawler.cli.sitemaps import address_value, follow_flag, location_flag, opened
-from sitemapcrawler.cli.terminal import INTERRUPTED, say
+from sitemapcrawler.cli.terminal import say, shown_progress
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import UsageError
+from sitemapcrawler.inputs.sitemaps import sitemap_file
+from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.reports.destination import require_writable, write_report
 from sitemapcrawler.reports.export import check_export, write_export
@@ -174,17 +176,12 @@ def audit_command(site: str, sitemaps: tuple[str, ...], options: Options, report
       sitemapcrawler audit ./dist --public-url https://example.com/ --baseline known.json
     """
     from sitemapcrawler.audits.site import audit
-    from sitemapcrawler.cli.terminal import shown_progress
     from sitemapcrawler.runs.job import Job
 
     job = Job.of(site, options)
     reporting.check_export((*sitemaps, *options.known, *options.start, job.state))
-    try:
-        with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
-            report, inputs = audit(job, sitemaps, watch)
-    except KeyboardInterrupt:
-        say(INTERRUPTED)
-        raise
+    with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
+        report, inputs = audit(job, sitemaps, watch)
     return reporting.conclude(report, inputs=(*inputs, job.state), export=options.export)
 
 
@@ -222,9 +219,6 @@ def redirects_command(
       sitemapcrawler redirects pages.xlsx --to https://example.com/ --map map.csv --export moves.xlsx
     """
     from sitemapcrawler.audits.moves import check_moves
-    from sitemapcrawler.cli.terminal import shown_progress
-    from sitemapcrawler.inputs.sitemaps import sitemap_file
-    from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
     from sitemapcrawler.runs.job import Job
 
     job = Job.of(new_site, options.but(public_url=None))

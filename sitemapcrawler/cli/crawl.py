@@ -3,6 +3,7 @@ from contextlib import suppress
 import click
 
 from sitemapcrawler.cli.flags import GroupedCommand, takes, with_site_table
+from sitemapcrawler.cli.terminal import say, shown_progress
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.runs.processes import WorkerProcesses
 
@@ -26,24 +27,19 @@ def command(site: str, as_json: bool, options: Options) -> int:
       sitemapcrawler crawl https://example.com/ --exclude '/cart/*' --with images,news --dry-run
     """
     options = with_site_table(site)
+    context, workers = click.get_current_context(), None
     # Started before the imports below, so that the processes do their own imports meanwhile.
-    workers = None
-    with suppress(OSError):  # The job will meet this failure too, and send an alert.
-        workers = click.get_current_context().with_resource(WorkerProcesses(options))
+    with suppress(OSError):
+        workers = context.with_resource(WorkerProcesses(options, first=context.obj))
     from sitemapcrawler.cli.summary import finish
-    from sitemapcrawler.cli.terminal import INTERRUPTED, say, shown_progress
     from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
     from sitemapcrawler.runs.job import Job
     from sitemapcrawler.runs.supervise import run_job
 
     job = Job.of(site, options)
     check_crawl_outputs(job)
-    try:
-        with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
-            summary = run_job(job, watch, workers=workers)
-    except KeyboardInterrupt:
-        say(INTERRUPTED)
-        raise
+    with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
+        summary = run_job(job, watch, workers=workers)
     code = finish(summary, as_json)
     for sentence in write_crawl_outputs(job, summary):
         say(sentence)

@@ -9,7 +9,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from sitemapcrawler.options.config import Config, Source, environment, gather, read_config
+from sitemapcrawler.cli.terminal import say
+from sitemapcrawler.options.config import Config, Source, environment, gather, options_by_hand, read_config
 from sitemapcrawler.options.fields import ABOUT, Group, Options, key_of
 
 Callback = Callable[..., Any]
@@ -99,9 +100,6 @@ def sources() -> tuple[Config, tuple[Source, ...]]:
 
 def with_site_table(site: str, leave_out: Collection[str] = ()) -> Options:
     """The running command's options, with those of the site's ``[[site]]`` table."""
-    from sitemapcrawler.cli.terminal import say
-    from sitemapcrawler.options.config import options_by_hand
-
     options, said = options_by_hand(site, *sources(), leave_out)
     if said:
         say(said)

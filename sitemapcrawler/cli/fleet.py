@@ -11,10 +11,15 @@ import click
 
 from sitemapcrawler.cli.crawl import GROUPS
 from sitemapcrawler.cli.flags import GroupedCommand, sources, takes, with_site_table
-from sitemapcrawler.cli.terminal import say
+from sitemapcrawler.cli.summary import finish
+from sitemapcrawler.cli.terminal import say, shown_progress
 from sitemapcrawler.dates import current_time, w3c
 from sitemapcrawler.errors import EXIT_INTERRUPTED, UsageError
+from sitemapcrawler.fleet.submit import named_broker, submit, wait_for
+from sitemapcrawler.fleet.task import WORKER_ONLY_OPTIONS, WorkerPolicy
+from sitemapcrawler.fleet.worker import serve
 from sitemapcrawler.options.fields import Group, Options, key_of
+from sitemapcrawler.runs.job import Job
 from sitemapcrawler.system import IS_WINDOWS
 
 DEFAULT_SLICE_SECONDS = 60
@@ -38,12 +43,6 @@ def submit_command(site: str, wait: bool, as_json: bool, options: Options) -> in
       sitemapcrawler submit https://example.com/ --out /srv/sitemaps/example --workers 4 --wait \\
           --broker redis://queue:6379/0 --state postgresql://crawler@db/sitemaps
     """
-    from sitemapcrawler.cli.summary import finish
-    from sitemapcrawler.cli.terminal import say, shown_progress
-    from sitemapcrawler.fleet.submit import named_broker, submit, wait_for
-    from sitemapcrawler.fleet.task import WORKER_ONLY_OPTIONS
-    from sitemapcrawler.runs.job import Job
-
     options = with_site_table(site, leave_out=[key_of(name) for name in WORKER_ONLY_OPTIONS])
     job = Job.of(site, options)
     run = submit(job, named_broker(options))
@@ -52,12 +51,9 @@ def submit_command(site: str, wait: bool, as_json: bool, options: Options) -> in
         if as_json:
             click.echo(json.dumps({"site": run.site.root, "run": run.id, "status": "queued"}))
         return 0
-    try:
-        with shown_progress(job.start) as watch:
-            summary = wait_for(job, run, watch)
-    except KeyboardInterrupt:
-        say("The workers continue the crawl. sitemapcrawler status shows their progress.")
-        raise
+    going_on = "The workers continue the crawl. sitemapcrawler status shows their progress."
+    with shown_progress(job.start, if_interrupted=going_on) as watch:
+        summary = wait_for(job, run, watch)
     return finish(summary, as_json)
 
 
@@ -93,9 +89,6 @@ def worker_command(slots: int, seconds: int, options: Options) -> int:
             "worker does not run on Windows, which Celery does not support. Run it on Linux, or in WSL. "
             "For one machine, use sitemapcrawler schedule."
         )
-    from sitemapcrawler.fleet.task import WorkerPolicy
-    from sitemapcrawler.fleet.worker import serve
-
     policy = WorkerPolicy.read(*sources())
     stop = Event()
     signals: list[int] = []

@@ -50,7 +50,7 @@ def command(site: str, output: Path, max_requests: int, options: Options) -> Non
     job = Job.of(site, Options.model_validate(options.model_dump(include=wanted)))
     address = str(job.folder or job.start)
     try:
-        with shown_progress(address, is_live=not options.verbose) as watch:
+        with shown_progress(address, not options.verbose, f"{output} was not written.") as watch:
             sample = take_sample(job, max_requests, watch)
     except RefusedError as error:
         raise RefusedError(f"{error}\n{output} was not written.") from None

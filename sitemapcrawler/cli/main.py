@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 
 import click
@@ -50,6 +51,18 @@ class _LazyGroup(click.Group):
         module = import_module(f"sitemapcrawler.cli.{_SHARED_MODULES.get(cmd_name, cmd_name)}")
         commands = {each.name: each for each in vars(module).values() if isinstance(each, click.Command)}
         return commands[cmd_name]
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] == "crawl":
+            from sitemapcrawler.runs.processes import CrawlerProcess
+
+            # Its imports are most of the wait for the first request, so it starts before ours.
+            with suppress(OSError):  # The job will meet this failure too, and send an alert.
+                ctx.obj = CrawlerProcess(verbose=False)
+                ctx.call_on_close(ctx.obj.stop)
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

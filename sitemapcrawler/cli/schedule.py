@@ -5,23 +5,38 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from sitemapcrawler.cli.crawl import GROUPS
 from sitemapcrawler.cli.flags import GroupedCommand, sources, takes
+from sitemapcrawler.cli.summary import delivery_lines, verdict
 from sitemapcrawler.cli.terminal import say
 from sitemapcrawler.dates import current_time, w3c
 from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError, UsageError
+from sitemapcrawler.fleet.status_page import check_status_page, kept_fresh
+from sitemapcrawler.fleet.submit import named_broker, shared_state, submit
+from sitemapcrawler.fleet.task import Task
 from sitemapcrawler.options.config import DEFAULT_CONFIG, environment
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
+from sitemapcrawler.reports.crawl_outputs import write_crawl_outputs
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.supervise import attempt_job, failure_summary
+from sitemapcrawler.schedule.alerts import RECIPIENT_KEYS, AlertedError, alert, clear_alert, recipients_of
+from sitemapcrawler.schedule.audits import run_audit
+from sitemapcrawler.schedule.recipes import RECIPES, Call
+from sitemapcrawler.schedule.scheduler import Scheduler
+from sitemapcrawler.schedule.sites import (
+    ScheduledSite,
+    check_on_this_machine,
+    check_options,
+    naming,
+    read_sites,
+    tables_of,
+)
 from sitemapcrawler.system.processes import STOP_SIGNALS
 from sitemapcrawler.text import counted, without_passwords
-
-if TYPE_CHECKING:
-    from sitemapcrawler.runs.job import Job
-    from sitemapcrawler.schedule.sites import ScheduledSite
 
 DEFAULT_JOBS = 4
 MAX_JOBS = 64
@@ -32,8 +47,6 @@ class _AlertingCommand(GroupedCommand):
     """A fault in the config file stops every site, and nobody reads a timer's output."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        from sitemapcrawler.schedule.alerts import alert
-
         try:
             return super().invoke(ctx)
         except SitemapCrawlerError as error:
@@ -51,8 +64,6 @@ def _config_name() -> str:
 
 
 def _recipients() -> list[Options]:
-    from sitemapcrawler.schedule.alerts import RECIPIENT_KEYS, recipients_of
-
     flags = click.get_current_context().params
     given = {key: flags[key] or environment().values.get(key) for key in RECIPIENT_KEYS}
     return recipients_of(Path(_config_name()), {key: value for key, value in given.items() if value})
@@ -127,12 +138,6 @@ def command(
       sitemapcrawler schedule --run https://example.com/
       sitemapcrawler schedule --print systemd
     """
-    from sitemapcrawler.fleet.status_page import check_status_page, kept_fresh
-    from sitemapcrawler.schedule.alerts import clear_alert
-    from sitemapcrawler.schedule.recipes import RECIPES, Call
-    from sitemapcrawler.schedule.scheduler import Scheduler
-    from sitemapcrawler.schedule.sites import read_sites, tables_of
-
     config, overrides = sources()
     sites = read_sites(config, overrides)
     if only_site and recipe:
@@ -179,15 +184,10 @@ def command(
     return 0
 
 
-def _check(site: "ScheduledSite") -> bool:
+def _check(site: ScheduledSite) -> bool:
     """Raises for a fault in the site's table. False if something that it needs on this machine is missing."""
-    from sitemapcrawler.schedule.sites import check_on_this_machine, check_options, naming
-
     with naming(site.place):
         if _is_for_workers(site.job):
-            from sitemapcrawler.fleet.submit import shared_state
-            from sitemapcrawler.fleet.task import Task
-
             Task.of(_for_workers(site.job))
             shared_state(site.job.options)
             return True
@@ -201,14 +201,9 @@ def _check(site: "ScheduledSite") -> bool:
     return True
 
 
-def _start(site: "ScheduledSite", stop: Event) -> str:
-    from sitemapcrawler.schedule.audits import run_audit
-    from sitemapcrawler.schedule.sites import check_on_this_machine
-
+def _start(site: ScheduledSite, stop: Event) -> str:
     job = site.job
     if _is_for_workers(job):
-        from sitemapcrawler.fleet.submit import named_broker, submit
-
         return f"Handed to the workers as run {submit(_for_workers(job), named_broker(job.options)).id}."
     check_on_this_machine(job)
     if job.purpose == "audit":
@@ -216,12 +211,7 @@ def _start(site: "ScheduledSite", stop: Event) -> str:
     return _crawl(job, stop)
 
 
-def _crawl(job: "Job", stop: Event) -> str:
-    from sitemapcrawler.cli.summary import delivery_lines, verdict
-    from sitemapcrawler.reports.crawl_outputs import write_crawl_outputs
-    from sitemapcrawler.runs.supervise import attempt_job, failure_summary
-    from sitemapcrawler.schedule.alerts import AlertedError
-
+def _crawl(job: Job, stop: Event) -> str:
     try:
         summary = attempt_job(job, stop=stop)
     except RefusedError as error:
@@ -236,11 +226,11 @@ def _crawl(job: "Job", stop: Event) -> str:
     return "\n".join([*warnings, *delivery_lines(summary), verdict(summary)])
 
 
-def _is_for_workers(job: "Job") -> bool:
+def _is_for_workers(job: Job) -> bool:
     return job.options.broker is not None and job.purpose == "crawl"
 
 
-def _for_workers(job: "Job") -> "Job":
+def _for_workers(job: Job) -> Job:
     """Alerts are not submitted. These tell of a failed submission, and the workers have their own."""
     return replace(job, options=job.options.but(webhook=None, notify=()))
 

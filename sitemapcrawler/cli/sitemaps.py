@@ -114,7 +114,7 @@ def _differences_as_text(found: Iterable[Difference]) -> None:
         line = f"{mark} {difference.url}"
         if difference.change == "changed":
             line += f" {difference.old_lastmod or 'none'} → {difference.new_lastmod or 'none'}"
-        show(line.replace("\n", "\\n"), fg=colour)
+        show(one_line(line), fg=colour)
     say(", ".join(f"{counts[change]:,} {change}" for change in MARKS) + ".")
 
 
@@ -196,7 +196,7 @@ def repair_command(source: str, location: str | None, options: Options) -> None:
         changes += 1
         if line:
             change = f"Line {line}: {change}"
-        say(change.replace("\n", "\\n"))
+        say(one_line(change))
 
     repaired = repair(file, fetcher, options, report)
     for warning in repaired.warnings:

@@ -17,7 +17,7 @@ from sitemapcrawler.text import counted, printable, without_passwords
 if TYPE_CHECKING:
     from sitemapcrawler.store.runs import Progress
 
-INTERRUPTED = "Interrupted. Run the same command again to resume."
+RESUMABLE = "Interrupted. Run the same command again to resume."
 
 
 _FIRST_PLAIN_SECONDS = 10
@@ -64,11 +64,17 @@ class _Meter:
 
 
 @contextmanager
-def shown_progress(site: str, is_live: bool = True) -> Iterator[Callable[[Progress], None]]:
+def shown_progress(
+    site: str, is_live: bool = True, if_interrupted: str = RESUMABLE
+) -> Iterator[Callable[[Progress], None]]:
     say(f"Crawling {site}")
     display = _live if is_live and sys.stderr.isatty() else _plain
-    with display(_Meter()) as watch:
-        yield watch
+    try:
+        with display(_Meter()) as watch:
+            yield watch
+    except KeyboardInterrupt:
+        say(if_interrupted)
+        raise
 
 
 @contextmanager

@@ -47,15 +47,15 @@ def retry_wait(attempt: int, asked_seconds: float = 0) -> float | None:
     return None
 
 
-def asked_wait(retry_after: str | None, sent_at: str | None = None) -> float:
+def asked_wait(response: HttpResponse) -> float:
     """The seconds that a Retry-After header asks for. A date is measured from the answer's own Date."""
-    text = (retry_after or "").strip()
+    text = response.header("retry-after") or ""
     if text.replace(".", "", 1).isdecimal():
         return float(text)
     until = parse_date(text)
     if until is None:
         return 0
-    now = parse_date(sent_at or "") or current_time()
+    now = parse_date(response.header("date") or "") or current_time()
     return max((until - now).total_seconds(), 0)
 
 
@@ -101,7 +101,7 @@ async def send_with_retries(
         except NoAnswerError:
             await sleep(retry_wait(attempt) or 0)
             continue
-        wait = retry_wait(attempt, asked_wait(response.header("retry-after"), response.header("date")))
+        wait = retry_wait(attempt, asked_wait(response))
         if wait is None or not is_worth_retrying(response.status):
             return response
         await sleep(wait)

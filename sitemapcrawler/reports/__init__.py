@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-from sitemapcrawler.audits.report import Report
+if TYPE_CHECKING:
+    from sitemapcrawler.audits.report import Report
 
 FORMATS = {
     "text": "terminal",
@@ -15,7 +17,7 @@ FORMATS = {
 }
 
 
-def render(report: Report, format: str) -> Iterable[str]:
+def render(report: "Report", format: str) -> Iterable[str]:
     """Only the format that is asked for is imported."""
     pieces: Iterable[str] = import_module(f"{__name__}.{FORMATS[format]}").render(report)
     return pieces

@@ -1,6 +1,6 @@
 """Crawler processes. Twisted's reactor cannot restart, so every crawl runs in processes of its own.
 
-This module imports little, so that the processes can load Scrapy while their parent loads the store.
+This module imports little, so that the processes can load Scrapy while their parent loads the rest.
 """
 
 import json
@@ -12,10 +12,10 @@ from typing import IO, TYPE_CHECKING
 from uuid import uuid4
 
 from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
-from sitemapcrawler.options.fields import Options
 from sitemapcrawler.system.processes import tied_to_this_process
 
 if TYPE_CHECKING:
+    from sitemapcrawler.options.fields import Options
     from sitemapcrawler.runs.job import Job
 
 EXIT_UNREACHABLE_STATE = 75
@@ -108,11 +108,15 @@ def _text_of(file: IO[bytes]) -> str:
 class WorkerProcesses(ExitStack):
     """A job's crawler processes, which end when it does."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: "Options", first: CrawlerProcess | None = None) -> None:
+        """``first`` was started before the options were known, so its log is not shown."""
         super().__init__()
         self.processes: list[CrawlerProcess] = []
         self._verbose = options.verbose
-        for _ in range(options.workers or 1):
+        if first and not options.verbose:
+            self.callback(first.stop)
+            self.processes.append(first)
+        while len(self.processes) < (options.workers or 1):
             self.spawn()
 
     def spawn(self) -> CrawlerProcess:

@@ -105,9 +105,7 @@ class RetryMiddleware(Component):
     def process_response(self, request: Request, response: Response) -> Request | Response:
         if not is_worth_retrying(response.status):
             return response
-        failure = from_scrapy(response)
-        asked = asked_wait(failure.header("retry-after"), failure.header("date"))
-        return self._retry(request, asked) or response
+        return self._retry(request, asked_wait(from_scrapy(response))) or response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
         if isinstance(exception, NoAnswerError):
@@ -146,8 +144,7 @@ class RateLimitMiddleware(Component):
         if response.status in (429, 503):
             if response.status == 429 or not meta.get("attempts"):
                 limiter.pace.refused(at_once, is_rate_limit=response.status == 429)
-            refusal = from_scrapy(response)
-            asked = asked_wait(refusal.header("retry-after"), refusal.header("date"))
+            asked = asked_wait(from_scrapy(response))
             self._obey(asked)
         else:
             limiter.pace.answered(meta.get("download_latency", 0))

@@ -17,8 +17,9 @@ from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.sitemap.write.names import first_folder, section_of
 from sitemapcrawler.sitemap.write.sorting import Sorter
-from sitemapcrawler.sitemap.write.titles import SectionIndex, SiteName, readable, shortened, sort_key
+from sitemapcrawler.sitemap.write.titles import MAX_TITLE_LENGTH, SectionIndex, SiteName, readable, sort_key
 from sitemapcrawler.sitemap.write.writer import Line, mark
+from sitemapcrawler.text import shortened
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -168,7 +169,7 @@ class HtmlSitemap:
         seen_titles: set[int] = set()
         for loc, full_title in self._by_url:
             title = self._site_name.remove_from(full_title) or self._path(loc).lstrip("/") or self._site
-            title = shortened(title)
+            title = shortened(title, MAX_TITLE_LENGTH)
             title_hash = hash(title.casefold())
             if title_hash in seen_titles:
                 self._repeated_titles.add(title_hash)
@@ -243,7 +244,9 @@ class HtmlSitemap:
 
 
 def _section_title(folder: str) -> str:
-    words = shortened(readable(re.sub("[-_]", " ", unquote(folder)))) or folder or "main pages"
+    words = (
+        shortened(readable(re.sub("[-_]", " ", unquote(folder))), MAX_TITLE_LENGTH) or folder or "main pages"
+    )
     return words[0].upper() + words[1:]
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from math import ceil
 from unicodedata import normalize
 
+from sitemapcrawler.text import shortened
+
 MAX_TITLE_LENGTH = 200
 MIN_TITLES_WITH_NAME = 3
 
@@ -24,12 +26,6 @@ GUIDE_TITLE_LENGTH = 24
 
 def readable(text: str) -> str:
     return " ".join(_UNSHOWABLE.sub("", text).split())
-
-
-def shortened(text: str, length: int = MAX_TITLE_LENGTH) -> str:
-    if len(text) <= length:
-        return text
-    return text[: length - 1].rstrip() + "…"
 
 
 def sort_key(title: str) -> str:
