@@ -15,7 +15,7 @@ with atheris.instrument_imports(include=["sitemapcrawler"]):
     from sitemapcrawler.inputs.formats import read_rows
     from sitemapcrawler.inputs.row import RowError
     from sitemapcrawler.options.fields import Options
-    from sitemapcrawler.publish.rows.pages import EntryCollector
+    from sitemapcrawler.publish.rows import EntryCollector
     from sitemapcrawler.sitemap.write.sorting import Sorter
     from sitemapcrawler.urls import absolute
 

@@ -45,7 +45,7 @@ _MODULES = (
     "records.tables",
     "audits.finding",
     "inputs.sitemaps",
-    "publish.rows.build",
+    "runs.build",
     "api",
 )
 
@@ -56,11 +56,11 @@ if TYPE_CHECKING:
     from sitemapcrawler.audits.results import AuditResult
     from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
     from sitemapcrawler.inputs.sitemaps import read_sitemap
-    from sitemapcrawler.publish.rows.build import write_sitemap
     from sitemapcrawler.records.anchor import LinkKind
     from sitemapcrawler.records.page import Outcome, Page
     from sitemapcrawler.records.summary import Summary
     from sitemapcrawler.records.tables import Health, HopRow, LinkRow, PartRow, UrlRow
+    from sitemapcrawler.runs.build import write_sitemap
     from sitemapcrawler.sitemap.entry import Alternate, ChangeFreq, Entry, News, Video
 else:
 

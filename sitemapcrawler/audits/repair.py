@@ -1,7 +1,7 @@
 """A valid sitemap from a broken one."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
 
@@ -13,12 +13,13 @@ from sitemapcrawler.inputs.sitemaps import SitemapFile, Walk
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.folder import OutputFolder, opened
 from sitemapcrawler.sitemap.entry import NEWS_NS
-from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE
 from sitemapcrawler.sitemap.read.mending import Mending
 from sitemapcrawler.sitemap.read.records import Fault, Kind, Record, quoted
 from sitemapcrawler.sitemap.write import writer
 from sitemapcrawler.sitemap.write.names import ENTRY_POINT, ROOT_SECTION, part_name
 from sitemapcrawler.sitemap.write.rewriting import entry_xml, index_xml, is_writable
+from sitemapcrawler.sitemap.write.split import Filler
+from sitemapcrawler.sitemap.write.writer import Limits
 
 OnChange = Callable[[int | None, str], None]
 """Gets the line and the description of each change."""
@@ -46,22 +47,18 @@ class Repaired:
     warnings: tuple[str, ...]
 
 
-@dataclass
-class _RepairedPart:
-    elements: list[bytes] = field(default_factory=list)
-    size: int = writer.MAX_FRAME_BYTES
-    articles: int = 0
-
-
 def repair(source: SitemapFile, fetcher: Fetcher, options: Options, on_change: OnChange) -> Repaired:
     """Nothing is written until the whole source has been read."""
-    parts: list[_RepairedPart] = []
+    parts: list[list[bytes]] = []
+    room = options.max_bytes_per_file - writer.MAX_FRAME_BYTES
+    filler = Filler(Limits(options.max_urls_per_file, room), parts.append)
     first_url, outside = "", 0
     for url, record in _mended(source, fetcher, on_change):
         first_url = first_url or url
         if not url.startswith(directories(source)):
             outside += 1
-        _add(record, "sitemap" if source.kind is Kind.INDEX else "url", parts, options)
+        _add(record, "sitemap" if source.kind is Kind.INDEX else "url", filler, options)
+    filler.finish_file()
     if not parts:
         raise UsageError(f"Nothing was written: {source.name} has no usable entry.")
     if source.kind is Kind.INDEX and len(parts) > 1:
@@ -86,7 +83,7 @@ def repair(source: SitemapFile, fetcher: Fetcher, options: Options, on_change: O
             f"Cannot write to {options.out}: {error.strerror}. No file was lost. Choose another --out."
         ) from None
     files, kept = (tuple(options.out / name for name in batch) for batch in (names, originals))
-    return Repaired(sum(len(part.elements) for part in parts), files, kept, (*warnings, *folder.warnings))
+    return Repaired(sum(map(len, parts)), files, kept, (*warnings, *folder.warnings))
 
 
 def _mended(source: SitemapFile, fetcher: Fetcher, on_change: OnChange) -> Iterator[tuple[str, Record]]:
@@ -129,36 +126,25 @@ def _writable(record: Record, on_change: OnChange) -> Record:
     return replace(record, extensions=tuple(each for each in record.extensions if each not in unwritable))
 
 
-def _add(record: Record, tag: str, parts: list[_RepairedPart], options: Options) -> None:
-    element = entry_xml(record, tag)
+def _add(record: Record, tag: str, filler: Filler, options: Options) -> None:
     articles = sum(each.namespace == NEWS_NS for each in record.extensions)
-    if writer.MAX_FRAME_BYTES + len(element) > options.max_bytes_per_file:
+    if not filler.add(entry_xml(record, tag), articles):
         raise UsageError(
             f"Nothing was written: the entry on line {record.line} is too large for a file of "
             f"{options.max_bytes_per_file:,} bytes."
         )
-    if (
-        not parts
-        or len(parts[-1].elements) >= options.max_urls_per_file
-        or parts[-1].size + len(element) > options.max_bytes_per_file
-        or parts[-1].articles + articles > MAX_NEWS_PER_FILE
-    ):
-        parts.append(_RepairedPart())
-    parts[-1].elements.append(element)
-    parts[-1].size += len(element)
-    parts[-1].articles += articles
 
 
-def _write(parts: list[_RepairedPart], folder: OutputFolder, is_index: bool) -> list[str]:
+def _write(parts: list[list[bytes]], folder: OutputFolder, is_index: bool) -> list[str]:
     """The names of the files, the entry point first."""
     if len(parts) == 1:
         frame = index_xml if is_index else writer.urlset
-        folder.write(ENTRY_POINT, frame(ENTRY_POINT, parts[0].elements))
+        folder.write(ENTRY_POINT, frame(ENTRY_POINT, parts[0]))
         return [ENTRY_POINT]
     free = filter(folder.is_free, (part_name(ROOT_SECTION, number, ".xml") for number in count(1)))
     named = dict(zip(free, parts, strict=False))
     for name, part in named.items():
-        folder.write(name, writer.urlset(name, part.elements))
+        folder.write(name, writer.urlset(name, part))
     listings = [entry_xml(Record(0, folder.root + name), "sitemap") for name in named]
     folder.write(ENTRY_POINT, index_xml(ENTRY_POINT, listings))
     return [ENTRY_POINT, *named]

@@ -8,13 +8,10 @@ from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.summary import delivery_lines
 from sitemapcrawler.cli.terminal import say, say_files, warn
 from sitemapcrawler.dates import current_time
-from sitemapcrawler.delivery.upload import UnmarkedFiles, check_upload, upload_published
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Group, Options
-from sitemapcrawler.publish.robots_line import ROBOTS
-from sitemapcrawler.publish.rows.build import build
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.runs.build import build
 from sitemapcrawler.text import counted
 
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
@@ -46,8 +43,6 @@ def command(rows: str, as_json: bool, options: Options) -> None:
         sitemapcrawler build - --public-url https://example.com/ --out /var/www/html
     """
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
-    if options.upload:
-        check_upload(options.upload)
     try:
         summary = build(rows, options)
     except RefusedError as error:
@@ -55,25 +50,11 @@ def command(rows: str, as_json: bool, options: Options) -> None:
             now = options.now or current_time()
             click.echo(Summary(options.public_url or "", Status.REFUSED, now, str(error)).to_json())
         raise
-    if (options.upload or options.verify) and not options.dry_run:
-        summary = _delivered(summary, options)
     _say_summary(summary)
     if as_json:
         click.echo(summary.to_json())
     if summary.error:
         raise RefusedError(summary.error)
-
-
-def _delivered(summary: Summary, options: Options) -> Summary:
-    from sitemapcrawler.delivery.deliver import verify_published
-    from sitemapcrawler.http.client import Fetcher
-
-    # Without a crawl the site's own rules are unknown, so robots.txt is not uploaded.
-    names = [file.name for file in summary.files if file.name not in (ENTRY_POINT, ROBOTS)]
-    summary = upload_published(summary, [*names, ENTRY_POINT], options, UnmarkedFiles())
-    if summary.error:
-        return summary
-    return verify_published(summary, options, Fetcher(options))
 
 
 def _say_summary(summary: Summary) -> None:
@@ -84,7 +65,7 @@ def _say_summary(summary: Summary) -> None:
     for reason in summary.reasons:
         say(f"  Left out {counted(reason.count, 'row')}: {reason.reason}, such as {reason.example}")
     say_files(str(summary.out), summary.files, summary.deleted_files, summary.status is Status.DRY_RUN)
-    for line in delivery_lines(summary):
+    for line in (*delivery_lines(summary), *summary.advice):
         say(f"  {line}")
     for warning in summary.warnings:
         warn(warning)

@@ -59,6 +59,8 @@ def delivery_lines(summary: Summary) -> list[str]:
     lines = []
     if summary.uploaded_files:
         lines.append(f"Uploaded {counted(len(summary.uploaded_files), 'file')}.")
+    if summary.deleted_uploads:
+        lines.append(f"Deleted at the destination, as no longer needed: {', '.join(summary.deleted_uploads)}")
     if summary.verified:
         lines.append("The site serves this sitemap.")
     return lines

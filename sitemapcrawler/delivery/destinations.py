@@ -1,24 +1,22 @@
-"""The places that ``--upload`` writes to, each as a flat folder in which a file is replaced in one step."""
+"""The places that ``--upload`` writes to, each as a folder in which a file is replaced in one step."""
 
-import ftplib
 import logging
 import netrc
 import os
-import ssl
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from io import BytesIO
+from contextlib import closing, contextmanager, suppress
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Protocol
 from urllib.parse import SplitResult, unquote, urlsplit
-
-from fsspec.implementations.ftp import FTPFileSystem
 
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
 
-TEMPORARY = ".{}.sitemapcrawler-tmp"
+_TEMPORARY = ".sitemapcrawler-tmp"
+_SET_ASIDE = ".sitemapcrawler-old"
+# The web server must be able to read them, whatever the umask of the login.
+_FILE_MODE = 0o644
+_FOLDER_MODE = 0o755
 
 # Their debug lines, which --verbose would show, hold signed requests and tokens.
 _LIBRARY_LOGS = (
@@ -31,74 +29,110 @@ _LIBRARY_LOGS = (
     "requests_oauthlib",
     "paramiko",
 )
-_CONTENT_TYPES = {
-    ".xml": "application/xml",
-    ".gz": "application/gzip",
-    ".html": "text/html; charset=utf-8",
-    ".txt": "text/plain; charset=utf-8",
-}
 
 
-@dataclass(frozen=True)
-class Destination:
-    file_system: Any
-    folder: str
+class Destination(Protocol):
+    names: set[str]
+    """Of all that was in the folder when the connection was made."""
+    warning: str | None
 
-    def sizes(self) -> dict[str, int]:
-        """The size of everything in the folder, by name."""
-        try:
-            entries = self.file_system.ls(self.folder, detail=True)
-        except FileNotFoundError:
-            return {}
-        return {entry["name"].rpartition("/")[2]: entry["size"] for entry in entries}
+    def read(self, name: str) -> bytes: ...
 
-    def read(self, name: str) -> bytes:
-        return bytes(self.file_system.cat_file(self.path(name)))
+    def prepare(self) -> None:
+        """Called before the first change. Until then the destination has only been read."""
 
-    def write(self, name: str, content: bytes) -> None:
-        raise NotImplementedError
+    def write(self, name: str, content: bytes) -> None: ...
 
-    def delete(self, name: str) -> None:
-        self.file_system.rm_file(self.path(name))
-
-    def path(self, name: str) -> str:
-        return f"{self.folder.rstrip('/')}/{name}"
+    def delete(self, name: str) -> None: ...
 
 
-@dataclass(frozen=True)
-class Bucket(Destination):
-    """An object appears whole or not at all. It is served with the type that it was stored with."""
+class Server(Protocol):
+    """The commands of FTP and SFTP. Paths are absolute, and a command that is refused raises OSError."""
 
-    content_type_keyword: str
+    warning: str | None
 
-    def write(self, name: str, content: bytes) -> None:
-        content_type = _CONTENT_TYPES[PurePosixPath(name).suffix]
-        self.file_system.pipe_file(self.path(name), content, **{self.content_type_keyword: content_type})
+    def home(self) -> str: ...
+
+    def names_in(self, folder: str) -> list[str]:
+        """Raises FileNotFoundError if there is no such folder."""
+
+    def read(self, path: str) -> bytes: ...
+    def store(self, path: str, content: bytes) -> None: ...
+    def rename(self, path: str, new_path: str) -> None: ...
+    def remove(self, path: str) -> None: ...
+    def make_folder(self, path: str) -> None: ...
+    def set_mode(self, path: str, mode: int) -> None: ...
+    def close(self) -> None: ...
 
 
-@dataclass(frozen=True)
-class ServerFolder(Destination):
+class ServerFolder:
     """A file grows while it is sent, so it is sent under another name and then renamed."""
 
-    def sizes(self) -> dict[str, int]:
-        found = super().sizes()
-        if found:
-            return found
-        self.file_system.makedirs(self.folder, exist_ok=True)
-        # A listing that fails must not pass for an empty folder, whose files nobody would miss.
-        self.file_system.ls(self.folder)
-        return super().sizes()
+    def __init__(self, server: Server, path: str) -> None:
+        """As with curl, ``/~/`` stands for the folder in which the login starts. So does no path at all."""
+        if path in ("", "/~") or path.startswith("/~/"):
+            path = f"{server.home()}/{path.removeprefix('/~')}"
+        self._server, self._folder = server, PurePosixPath("/", path.lstrip("/"))
+        self.warning = server.warning
+        self._listing: set[str] | None = None
+        with suppress(FileNotFoundError):
+            self._listing = set(server.names_in(str(self._folder)))
+        self.names = {name.removesuffix(_SET_ASIDE) for name in self._listing or ()}
+        self._only_aside = self.names - (self._listing or set())
+        """The files that a killed upload had moved out of the way, and not yet replaced."""
+
+    def _path(self, name: str) -> str:
+        return str(self._folder / name)
+
+    def read(self, name: str) -> bytes:
+        if name in self._only_aside:
+            name += _SET_ASIDE
+        return self._server.read(self._path(name))
+
+    def prepare(self) -> None:
+        if self._listing is None:
+            self._make_folder()
+        for name in sorted(self._listing or ()):
+            if name.removesuffix(_SET_ASIDE) in self._only_aside:
+                self._server.rename(self._path(name), self._path(name.removesuffix(_SET_ASIDE)))
+            elif name.endswith((_TEMPORARY, _SET_ASIDE)):
+                self.delete(name)
+        self._only_aside = set()
+
+    def _make_folder(self) -> None:
+        for folder in map(str, (*reversed(self._folder.parents[:-1]), self._folder)):
+            # Most of them exist, and those keep their modes.
+            with suppress(OSError):
+                self._server.make_folder(folder)
+                self._server.set_mode(folder, _FOLDER_MODE)
+        # A folder that only could not be listed must not pass for an empty one.
+        self._server.names_in(str(self._folder))
 
     def write(self, name: str, content: bytes) -> None:
-        temporary = self.path(TEMPORARY.format(name))
-        self.file_system.pipe_file(temporary, content)
-        self.file_system.mv(temporary, self.path(name))
+        server, path, temporary = self._server, self._path(name), self._path(f".{name}{_TEMPORARY}")
+        server.store(temporary, content)
+        with suppress(OSError):  # Not every server has modes.
+            server.set_mode(temporary, _FILE_MODE)
+        try:
+            server.rename(temporary, path)
+        except OSError:
+            if name not in self.names:
+                raise
+            self._replace_in_two_steps(temporary, path)
 
+    def _replace_in_two_steps(self, temporary: str, path: str) -> None:
+        """IIS renames no file over another. The old one may have the owner's rules, so it is deleted last."""
+        server, aside = self._server, path + _SET_ASIDE
+        server.rename(path, aside)
+        try:
+            server.rename(temporary, path)
+        except OSError:
+            server.rename(aside, path)
+            raise
+        server.remove(aside)
 
-@dataclass(frozen=True)
-class Login:
-    user: str | None
-    password: str | None
+    def delete(self, name: str) -> None:
+        self._server.remove(self._path(name))
 
 
 @contextmanager
@@ -108,100 +142,43 @@ def connect(url: str, options: Options) -> Iterator[Destination]:
         logging.getLogger(library).setLevel(logging.WARNING)
     address = urlsplit(url)
     path = unquote(address.path)
-    if address.scheme == "s3":
-        yield Bucket(_s3(options), f"{address.hostname}{path}", "ContentType")
-    elif address.scheme == "gs":
-        yield Bucket(_google_cloud_storage(options), f"{address.hostname}{path}", "content_type")
-    elif address.scheme == "sftp":
-        from sitemapcrawler.delivery.sftp import CheckedSftp
+    if address.scheme in ("s3", "gs"):
+        from sitemapcrawler.delivery.buckets import GoogleBucket, S3Bucket
 
-        login = _login(address)
-        sftp = CheckedSftp(address.hostname, address.port, login.user, login.password, options.timeout)
-        with sftp.client:
-            yield ServerFolder(sftp, _absolute(path, home=sftp.ftp.normalize(".")))
+        kind = S3Bucket if address.scheme == "s3" else GoogleBucket
+        yield kind(address.hostname or "", path, options)
     else:
-        ftp = _ftp(address, options)
-        try:
-            yield ServerFolder(ftp, _absolute(path, home=ftp.ftp.pwd()))
-        finally:
-            ftp.ftp.close()
+        with closing(_server(address, options.timeout)) as server:
+            yield ServerFolder(server, path)
 
 
-def _absolute(path: str, home: str) -> str:
-    """As with curl, ``/~/`` stands for the folder in which the login starts. So does no path at all."""
-    if path in ("", "/~") or path.startswith("/~/"):
-        path = f"{home}/{path.removeprefix('/~')}"
-    return "/" + "/".join(segment for segment in path.split("/") if segment)
+def _server(address: SplitResult, timeout: float) -> Server:
+    host, (user, password) = address.hostname or "", _login(address)
+    if address.scheme == "sftp":
+        from sitemapcrawler.delivery.sftp import SftpServer
+
+        return SftpServer(host, address.port, user, password, timeout)
+    from sitemapcrawler.delivery.ftp import FtpServer
+
+    return FtpServer(host, address.port, user, password, timeout, needs_trust=address.scheme == "ftps")
 
 
-def _login(address: SplitResult) -> Login:
-    """What the URL leaves out comes from the netrc file."""
+def _login(address: SplitResult) -> tuple[str | None, str | None]:
+    """The user and the password. What the URL leaves out comes from the netrc file."""
     user = unquote(address.username or "") or None
     if address.password:
-        return Login(user, unquote(address.password))
+        return user, unquote(address.password)
     try:
-        entry = netrc.netrc(os.environ.get("NETRC")).authenticators(address.hostname or "")
+        entries = netrc.netrc(os.environ.get("NETRC")).hosts
     except FileNotFoundError:
-        entry = None
+        entries = {}
     except (netrc.NetrcParseError, UnicodeDecodeError):
         # The parser's own message may quote a password.
         raise RefusedError("the netrc file is not valid, or other users may read it") from None
+    entry = entries.get(address.hostname or "")
+    # The default entry is there for anonymous FTP. With SSH, its password would take the place of the keys.
+    if entry is None and address.scheme != "sftp":
+        entry = entries.get("default")
     if entry and user in (None, entry[0]):
-        return Login(entry[0], entry[2])
-    return Login(user, None)
-
-
-def _s3(options: Options) -> Any:
-    from s3fs import S3FileSystem
-
-    limits = {"connect_timeout": options.timeout, "read_timeout": options.timeout}
-    file_system = S3FileSystem(
-        config_kwargs=limits | {"retries": {"max_attempts": options.retries}},
-        skip_instance_cache=True,
-        use_listings_cache=False,
-    )
-    file_system.retries = 1  # Its own tries would multiply those of botocore.
-    return file_system
-
-
-def _google_cloud_storage(options: Options) -> Any:
-    from gcsfs.core import GCSFileSystem
-
-    return GCSFileSystem(
-        access="read_write",
-        consistency="md5",
-        requests_timeout=options.timeout,
-        skip_instance_cache=True,
-        use_listings_cache=False,
-    )
-
-
-def _ftp(address: SplitResult, options: Options) -> Any:
-    login = _login(address)
-    port = address.port or ftplib.FTP_PORT
-    is_tls = address.scheme == "ftps"
-    return _Ftp(address.hostname, port, login.user, login.password, timeout=options.timeout, tls=is_tls)
-
-
-class _Ftp(FTPFileSystem):  # type: ignore[misc]
-    def _connect(self) -> None:
-        """fsspec's own accepts any certificate."""
-        if self.tls:
-            self.ftp: ftplib.FTP = _FtpOverTls(context=ssl.create_default_context(), timeout=self.timeout)
-        else:
-            self.ftp = ftplib.FTP(timeout=self.timeout)
-        self.ftp.connect(self.host, self.port)
-        self.ftp.login(*self.cred)
-
-    def pipe_file(self, path: str, value: bytes) -> None:
-        """In one transfer. fsspec's own appends blocks with REST, which many servers forbid."""
-        self.ftp.storbinary(f"STOR {path}", BytesIO(value))
-
-
-class _FtpOverTls(ftplib.FTP_TLS):
-    def ntransfercmd(self, cmd: str, rest: int | str | None = None) -> tuple[Any, int | None]:
-        """vsftpd, ProFTPD and FileZilla take data only from a connection that resumes the TLS session."""
-        connection, size = ftplib.FTP.ntransfercmd(self, cmd, rest)
-        assert isinstance(self.sock, ssl.SSLSocket)
-        secured = self.context.wrap_socket(connection, server_hostname=self.host, session=self.sock.session)
-        return secured, size
+        return entry[0] or None, entry[2] or None
+    return user, None

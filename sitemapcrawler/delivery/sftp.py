@@ -7,13 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import paramiko
-from fsspec.implementations.sftp import SFTPFileSystem
 from paramiko.hostkeys import HostKeyEntry, InvalidHostKey
+from paramiko.sftp import CMD_CLOSE, CMD_OPENDIR, CMD_READDIR
 
 from sitemapcrawler.errors import RefusedError
 
 SSH_PORT = 22
-READABLE_BY_ALL = 0o644
 
 _OWN_KNOWN_HOSTS = "~/.ssh/known_hosts"
 _SYSTEM_KNOWN_HOSTS = "/etc/ssh/ssh_known_hosts"
@@ -22,65 +21,98 @@ _SYSTEM_KNOWN_HOSTS = "/etc/ssh/ssh_known_hosts"
 logging.getLogger("paramiko").addHandler(logging.NullHandler())
 
 
-class CheckedSftp(SFTPFileSystem):  # type: ignore[misc]
-    """Talks only to a server whose key is known. fsspec's own reads no known_hosts file."""
+class SftpServer:
+    """Talks only to a server whose key is known."""
 
-    cachable = False
+    warning: str | None = None
 
     def __init__(
-        self, host: str | None, port: int | None, user: str | None, password: str | None, timeout: float
+        self, host: str, port: int | None, user: str | None, password: str | None, timeout: float
     ) -> None:
-        config = _ssh_config(host or "")
-        keys = [name for name in config.get("identityfile", ()) if Path(name).is_file()]
+        config = _ssh_config(host)
         own_files = _file_names(config.get("userknownhostsfile", _OWN_KNOWN_HOSTS))
-        self._known_hosts_files = [Path(name).expanduser() for name in (*own_files, _SYSTEM_KNOWN_HOSTS)]
-        super().__init__(
-            config["hostname"],
-            port=port or int(config.get("port", SSH_PORT)),
-            username=user or config.get("user"),
-            password=password,
-            key_filename=keys,
-            # A server hangs up after a few wrong keys, before the password's turn.
-            allow_agent=password is None,
-            look_for_keys=password is None,
-            **dict.fromkeys(("timeout", "banner_timeout", "auth_timeout", "channel_timeout"), timeout),
-        )
-
-    def _connect(self) -> None:
-        self.client = paramiko.SSHClient()
-        self.client.set_missing_host_key_policy(_RefuseUnknownHost())
-        _add_known_hosts(self.client.get_host_keys(), self._known_hosts_files)
+        self._client = client = paramiko.SSHClient()
+        client.set_missing_host_key_policy(_RefuseUnknownHost())
+        known_hosts = [Path(name).expanduser() for name in (*own_files, _SYSTEM_KNOWN_HOSTS)]
+        _add_known_hosts(client.get_host_keys(), known_hosts)
         try:
-            self.client.connect(self.host, **self.ssh_kwargs)
-            self.ftp = self.client.open_sftp()
+            client.connect(
+                config["hostname"],
+                port or int(config.get("port", SSH_PORT)),
+                user or config.get("user"),
+                password,
+                key_filename=[name for name in config.get("identityfile", ()) if Path(name).is_file()],
+                # A server hangs up after a few wrong keys, before the password's turn.
+                allow_agent=password is None,
+                look_for_keys=password is None,
+                timeout=timeout,
+                banner_timeout=timeout,
+                auth_timeout=timeout,
+                channel_timeout=timeout,
+            )
+            self._sftp = client.open_sftp()
         except paramiko.BadHostKeyException as error:
-            self.client.close()
+            self.close()
             raise RefusedError(
                 f"the server's key, {error.key.fingerprint}, is not the one in known_hosts, so no login was "
                 "sent. If the key was really changed, replace it there"
             ) from None
         except BaseException:
-            self.client.close()
+            self.close()
             raise
-        channel = self.ftp.get_channel()
+        channel = self._sftp.get_channel()
         assert channel is not None
-        channel.settimeout(self.ssh_kwargs["timeout"])
+        channel.settimeout(timeout)
 
-    def cat_file(self, path: str) -> bytes:
-        with self.ftp.open(path, "rb") as file:
+    def home(self) -> str:
+        return self._sftp.normalize(".")
+
+    def names_in(self, folder: str) -> list[str]:
+        """paramiko's own listing fails as a whole on one name that is not UTF-8."""
+        request = self._sftp._request  # type: ignore[attr-defined]
+        handle = request(CMD_OPENDIR, folder)[1].get_binary()
+        names = []
+        with suppress(EOFError):
+            while True:
+                entries = request(CMD_READDIR, handle)[1]
+                for _ in range(entries.get_int()):
+                    names.append(entries.get_binary().decode(errors="replace"))
+                    entries.get_binary()  # The same in the style of ls -l.
+                    paramiko.SFTPAttributes._from_msg(entries)  # type: ignore[attr-defined]
+        request(CMD_CLOSE, handle)
+        return names
+
+    def read(self, path: str) -> bytes:
+        with self._sftp.open(path, "rb") as file:
             file.prefetch()  # Else each 32 KiB would wait for a round trip.
             return file.read()
 
-    def pipe_file(self, path: str, value: bytes) -> None:
-        with self.ftp.open(path, "wb") as file:
+    def store(self, path: str, content: bytes) -> None:
+        with self._sftp.open(path, "wb") as file:
             file.set_pipelined()
-            file.write(value)
+            file.write(content)
         # paramiko drops the errors of pipelined writes, such as that of a full disk.
-        if self.ftp.stat(path).st_size != len(value):
+        if self._sftp.stat(path).st_size != len(content):
             raise RefusedError(f"the server did not store all of {path}. Check its free space")
-        # The web server must be able to read it, whatever the login's umask. Not every server has modes.
-        with suppress(OSError):
-            self.ftp.chmod(path, READABLE_BY_ALL)
+
+    def rename(self, path: str, new_path: str) -> None:
+        """Only OpenSSH's extension renames over a file, and not every server has it."""
+        try:
+            self._sftp.posix_rename(path, new_path)
+        except OSError:
+            self._sftp.rename(path, new_path)
+
+    def remove(self, path: str) -> None:
+        self._sftp.remove(path)
+
+    def make_folder(self, path: str) -> None:
+        self._sftp.mkdir(path)
+
+    def set_mode(self, path: str, mode: int) -> None:
+        self._sftp.chmod(path, mode)
+
+    def close(self) -> None:
+        self._client.close()
 
 
 class _RefuseUnknownHost(paramiko.MissingHostKeyPolicy):

@@ -1,59 +1,66 @@
 """``--upload``: making a folder elsewhere hold the published files.
 
-The destination itself is compared with the files, and no list of pending changes is kept. So it does not
-matter how the last upload ended, which machine made it, or whether a deploy has since wiped the folder.
+The sitemap files there are first copied to a temporary folder, so that the code which reads ``--out`` reads
+them too. No list of pending changes is kept. So it does not matter how the last upload ended, which machine
+made it, or whether a deploy has since wiped the folder.
 """
 
 import re
-import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
-from typing import TYPE_CHECKING
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import unquote, urlsplit
 
 from sitemapcrawler import urls
-from sitemapcrawler.errors import UsageError
+from sitemapcrawler.delivery.destinations import Destination, connect
+from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.published import MARK_WITHIN_BYTES
-from sitemapcrawler.publish.robots_line import ROBOTS, with_line
+from sitemapcrawler.publish.files import Staged, kept_original, obsolete_files
+from sitemapcrawler.publish.published import ORIGINAL, Place, is_index, is_our_file, locations_in, on_site
+from sitemapcrawler.publish.robots import ROBOTS, left_alone, line_to_add, with_line
 from sitemapcrawler.publish.state import digest
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.sitemap.write.names import ENTRY_POINT, PART, TEXT_FILE
-from sitemapcrawler.sitemap.write.writer import mark
 from sitemapcrawler.system.shell import needs_extra
 
-if TYPE_CHECKING:
-    from sitemapcrawler.delivery.destinations import Destination
-
-_LIBRARIES = {"s3": "s3fs", "gs": "gcsfs", "sftp": "paramiko", "ftp": "fsspec", "ftps": "fsspec"}
+_LIBRARIES = {"s3": "s3fs", "gs": "gcsfs", "sftp": "paramiko"}
 _SERIES_FILE = re.compile(r"sitemap(?:-news)?(?:\.[0-9]+)?\.(?:html|xml(?:\.gz)?)")
-_LEFTOVER = re.compile(r"\..+\.sitemapcrawler-tmp")
-_GZIP_WINDOW = 16 + zlib.MAX_WBITS
+_PATH_BELOW = re.compile(r"(?:\w[\w.-]{0,200}/){0,8}\w[\w.-]{0,200}")
 
 
-class _NameTakenError(Exception):
-    """A part's name belongs to somebody else's file."""
+@dataclass(frozen=True)
+class Places:
+    """The folders whose files a run replaces."""
 
+    out: Place
+    destination: Place | None = None
+    """A copy of its sitemap files. None with no ``--upload``, or if it could not be read."""
+    failure: str | None = None
 
-@dataclass
-class UploadResult:
-    written: list[str] = field(default_factory=list)
-    deleted: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    error: str | None = None
+    @property
+    def all(self) -> list[Place]:
+        return [self.out, self.destination] if self.destination else [self.out]
+
+    @property
+    def unread_warning(self) -> str | None:
+        """For a dry run, which tries no upload that would tell of it."""
+        return self.failure and f"The upload's destination could not be read: {self.failure}."
 
 
 @dataclass(frozen=True)
 class UnmarkedFiles:
-    """robots.txt and text sitemaps can carry no mark, so those that we uploaded are known by digest."""
+    """Text sitemaps can carry no mark, so those that we uploaded are known by digest."""
 
     digests: Sequence[str] = ()
     remember: Callable[[list[str]], None] = lambda digests: None
 
 
 def check_upload(url: str) -> None:
-    if not all(find_spec(library) for library in ("fsspec", _LIBRARIES[urlsplit(url).scheme])):
+    library = _LIBRARIES.get(urlsplit(url).scheme)
+    if library and not find_spec(library):
         raise UsageError(f"--upload {needs_extra('upload')}")
 
 
@@ -63,36 +70,65 @@ def without_login(url: str) -> str:
     return f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path.rstrip('/')}"
 
 
-def upload_published(
-    summary: Summary, names: Sequence[str], options: Options, unmarked: UnmarkedFiles
-) -> Summary:
-    if options.upload is None:
-        return summary
-    result = upload(options.upload, names, summary.site, options, unmarked)
-    summary = replace(summary, uploaded_files=tuple(result.written)).warned(*result.warnings)
-    if result.error:
-        return summary.failed(result.error)
-    if result.written or result.deleted:
-        return replace(summary, status=Status.PUBLISHED)
-    return summary
+@contextmanager
+def places_of(options: Options, root: str, with_our_parts: bool = True) -> Iterator[Places]:
+    """Nothing at the destination is changed, and no connection stays open."""
+    places = Places(Place(options.out, str(options.out)))
+    with ExitStack() as stack:
+        if options.upload:
+            try:
+                copy = Path(stack.enter_context(TemporaryDirectory(prefix="sitemapcrawler-")))
+                with connect(options.upload, options) as destination:
+                    _download(destination, copy, root, with_our_parts)
+                places = replace(places, destination=Place(copy, without_login(options.upload)))
+            except Exception as error:  # The libraries of the four services share no narrower base class.
+                places = replace(places, failure=_cause(error, options.upload))
+        yield places
+
+
+def _download(destination: Destination, copy: Path, root: str, with_our_parts: bool) -> None:
+    for name in destination.names:
+        could_be_ours = any(form.fullmatch(name) for form in (PART, _SERIES_FILE, TEXT_FILE))
+        if name in (ENTRY_POINT, ORIGINAL) or (with_our_parts and could_be_ours):
+            (copy / name).write_bytes(destination.read(name))
+    for index in (copy / ENTRY_POINT, copy / ORIGINAL):
+        if is_our_file(index) or not is_index(index):
+            continue
+        for loc in locations_in(index):
+            name = loc.rpartition("/")[2]
+            if (url := on_site(loc, root)) and url.startswith(root):
+                name = url.removeprefix(root)
+            is_there = _PATH_BELOW.fullmatch(name) and name.partition("/")[0] in destination.names
+            if is_there and not (copy / name).exists():
+                with suppress(FileNotFoundError):
+                    content = destination.read(name)
+                    (copy / name).parent.mkdir(parents=True, exist_ok=True)
+                    (copy / name).write_bytes(content)
 
 
 def upload(
-    url: str, names: Sequence[str], root: str, options: Options, unmarked: UnmarkedFiles
-) -> UploadResult:
-    """``names`` are all the files in ``--out`` to serve, each before any file that refers to it."""
-    from sitemapcrawler.delivery.destinations import connect
-
-    result = UploadResult()
-    try:
-        with connect(url, options) as destination:
-            _Upload(destination, root, options, unmarked, result).run(names)
-    except Exception as error:  # The libraries of the four services share no narrower base class.
-        result.error = (
-            f"The files are in {options.out}, but the upload to {without_login(url)} failed: "
-            f"{_cause(error, url)}.\nNo file there is half written, and the next run finishes the upload."
+    summary: Summary, staged: Staged, places: Places, options: Options, unmarked: UnmarkedFiles
+) -> Summary:
+    """The summary with what the upload did. A destination that the guard could not read is not written."""
+    if options.upload is None:
+        return summary
+    failure = places.failure
+    if places.destination:
+        sender = _Sender(summary, staged, places.destination, options)
+        try:
+            with connect(options.upload, options) as destination:
+                sender.send(destination, unmarked)
+        except Exception as error:
+            failure = _cause(error, options.upload)
+        summary = sender.summary
+    if failure:
+        return summary.failed(
+            f"The files are in {options.out}, but the upload to {without_login(options.upload)} failed: "
+            f"{failure}.\nNo file there is half written, and the next run finishes the upload."
         )
-    return result
+    if summary.uploaded_files or summary.deleted_uploads:
+        return replace(summary, status=Status.PUBLISHED)
+    return summary
 
 
 def _cause(error: Exception, url: str) -> str:
@@ -107,88 +143,73 @@ def _cause(error: Exception, url: str) -> str:
     return cause or type(error).__name__
 
 
-class _Upload:
-    def __init__(
-        self,
-        destination: "Destination",
-        root: str,
-        options: Options,
-        unmarked: UnmarkedFiles,
-        result: UploadResult,
-    ) -> None:
-        self._destination = destination
-        self._root = root
-        self._out = options.out
-        self._unmarked = unmarked
-        self._result = result
-        self._sizes = destination.sizes()
+class _Sender:
+    def __init__(self, summary: Summary, staged: Staged, copy: Place, options: Options) -> None:
+        self.summary = summary
+        self._staged, self._copy, self._options = staged, copy, options
 
-    def run(self, names: Sequence[str]) -> None:
-        if self._root != urls.origin(self._root) + "/":
-            # Search engines read robots.txt only at the top of the site, and this folder is below it.
-            names = [name for name in names if name != ROBOTS]
-        outdated = [name for name in names if self._is_outdated(name)]
-        digests = [digest(self._local(name)) for name in names if name == ROBOTS or TEXT_FILE.fullmatch(name)]
+    def send(self, destination: Destination, unmarked: UnmarkedFiles) -> None:
+        self.summary = self.summary.warned(destination.warning)
+        names = [name for name in self._staged.to_serve if name != ROBOTS]
+        outdated = [name for name in names if self._is_outdated(destination, name)]
+        digests = [digest(self._local(name)) for name in names if TEXT_FILE.fullmatch(name)]
         # If this upload is cut short, the destination holds some of the old and some of the new.
-        self._unmarked.remember(sorted({*self._unmarked.digests, *digests}))
-        for name in sorted(self._sizes):
-            if _LEFTOVER.fullmatch(name):
-                self._destination.delete(name)
+        unmarked.remember(sorted({*unmarked.digests, *digests}))
+        destination.prepare()
+        if self._copy.has_original_to_keep():
+            self._write(destination, ORIGINAL, (self._copy.path / ENTRY_POINT).read_bytes())
+            self.summary = self.summary.advised(kept_original(self._copy))
         for name in outdated:
-            self._write(name)
-        for name in sorted(self._sizes.keys() - names):
-            if self._is_ours(name):
-                self._destination.delete(name)
-                self._result.deleted.append(name)
-        self._unmarked.remember(digests)
+            self._write(destination, name, self._local(name))
+        if self._options.robots == "write":
+            self._add_robots_line(destination)
+        for name in obsolete_files(self._copy.path, names, unmarked.digests):
+            destination.delete(name)
+            self.summary = replace(self.summary, deleted_uploads=(*self.summary.deleted_uploads, name))
+        unmarked.remember(digests)
 
-    def _is_outdated(self, name: str) -> bool:
-        if name not in self._sizes:
+    def _is_outdated(self, destination: Destination, name: str) -> bool:
+        if name not in destination.names:
             return True
-        remote = self._destination.read(name)
+        copy = self._copy.path / name
+        remote = copy.read_bytes() if copy.exists() else destination.read(name)
         if remote == self._local(name):
             return False
         # As in --out, the entry point and the text files are replaced whoever wrote them.
-        if name == ENTRY_POINT or name.endswith(".txt") or _has_mark(name, remote):
+        if name == ENTRY_POINT or name.endswith(".txt") or is_our_file(copy):
             return True
         if name.endswith(".html"):
-            self._result.warnings.append(
+            self.summary = self.summary.warned(
                 f"The {name} at the upload's destination was not written by sitemapcrawler, so it is left "
                 "alone. Delete it to have the new one uploaded."
             )
             return False
-        raise _NameTakenError(
+        raise RefusedError(
             f"the index needs the name {name}, and the file of that name there was not written by "
             "sitemapcrawler. Nothing was uploaded. Delete or rename that file"
         )
 
-    def _write(self, name: str) -> None:
-        content = self._local(name)
-        if name == ROBOTS and name in self._sizes:
-            remote = self._destination.read(name)
-            if digest(remote) not in self._unmarked.digests:
-                # The owner's rules may be newer than our copy of them, so their file only gains the line.
-                content = with_line(remote, self._root + ENTRY_POINT)
-            if content == remote:
-                return
-        self._destination.write(name, content)
-        self._result.written.append(name)
+    def _add_robots_line(self, destination: Destination) -> None:
+        root, site = self.summary.site, self._staged.site_robots
+        sitemap = root + ENTRY_POINT
+        # Search engines read robots.txt only at the top of the host.
+        is_top = urls.target(root) == "/"
+        if is_top and ROBOTS in destination.names:
+            old = destination.read(ROBOTS)
+            new = with_line(old, sitemap)
+            if new != old:
+                self._write(destination, ROBOTS, new)
+            self.summary = self.summary.warned(
+                *left_alone(new, f"{self._copy.label}/{ROBOTS}", site, sitemap)
+            )
+        elif is_top and site.is_absent and ROBOTS in self._staged.to_serve:
+            self._write(destination, ROBOTS, self._local(ROBOTS))
+        else:
+            self.summary = self.summary.warned(*line_to_add(site, sitemap))
 
-    def _is_ours(self, name: str) -> bool:
-        if TEXT_FILE.fullmatch(name):
-            return digest(self._destination.read(name)) in self._unmarked.digests
-        if PART.fullmatch(name) or _SERIES_FILE.fullmatch(name):
-            return _has_mark(name, self._destination.read(name))
-        return False
+    def _write(self, destination: Destination, name: str, content: bytes) -> None:
+        destination.write(name, content)
+        self.summary = replace(self.summary, uploaded_files=(*self.summary.uploaded_files, name))
 
     def _local(self, name: str) -> bytes:
-        return (self._out / name).read_bytes()
-
-
-def _has_mark(name: str, content: bytes) -> bool:
-    if name.endswith(".gz"):
-        try:
-            content = zlib.decompressobj(_GZIP_WINDOW).decompress(content, MARK_WITHIN_BYTES)
-        except zlib.error:
-            return False
-    return mark(name).encode() in content[:MARK_WITHIN_BYTES]
+        return (self._options.out / name).read_bytes()

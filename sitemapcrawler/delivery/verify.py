@@ -3,6 +3,7 @@
 import time
 import zlib
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sitemapcrawler import urls
@@ -10,13 +11,24 @@ from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.http.robots import MAX_ROBOTS_BYTES, Robots
-from sitemapcrawler.records.summary import PublishedFile
+from sitemapcrawler.options.fields import Options
+from sitemapcrawler.records.summary import PublishedFile, Summary
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
+from sitemapcrawler.sitemap.write.names import ENTRY_POINT
 
 _FIRST_PAUSE_SECONDS = 1.0
 _MAX_PAUSE_SECONDS = 15.0
 _GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_WINDOW = 16 + zlib.MAX_WBITS
+
+
+def verify_published(summary: Summary, options: Options, fetcher: Fetcher) -> Summary:
+    if not options.verify:
+        return summary
+    failure = verify_files(summary.files, options.out, fetcher, options.verify_wait.total_seconds())
+    if failure:
+        return summary.failed(failure)
+    return replace(summary, verified=True).warned(verify_robots(summary.site + ENTRY_POINT, fetcher))
 
 
 def verify_files(files: Sequence[PublishedFile], out: Path, fetcher: Fetcher, seconds: float) -> str | None:

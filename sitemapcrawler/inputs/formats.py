@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from w3lib.encoding import read_bom
 
 from sitemapcrawler.inputs.header import Header, Lines, find_header, has_columns
-from sitemapcrawler.inputs.row import Row, RowError, field_of, positions
+from sitemapcrawler.inputs.row import Marks, Row, RowError, field_of, mark_of, marking_columns, positions
 from sitemapcrawler.inputs.table import MAX_ROW_LENGTH, NOT_A_ROW, table_cells, table_rows
 
 ZIP_MAGIC = b"PK\x03\x04"
@@ -153,7 +153,7 @@ def _json_rows(lines: Iterable[tuple[int, str]], column: str | None) -> Iterator
         if not isinstance(found, dict):
             raise RowError(number, 'this should be a JSON object, such as {"url": "/about"}.')
         try:
-            url, lastmod, changefreq, priority, title = _keys(tuple(found), column)
+            (url, lastmod, changefreq, priority, title), marks = _keys(tuple(found), column)
         except RowError as error:
             raise RowError(number, str(error)) from None
         yield (
@@ -163,7 +163,7 @@ def _json_rows(lines: Iterable[tuple[int, str]], column: str | None) -> Iterator
             _json_text(found.get(changefreq)),
             _json_text(found.get(priority)),
             _json_text(found.get(title)),
-            False,
+            mark_of(list(map(_json_text, found.values())), marks) if marks else None,
         )
 
 
@@ -172,11 +172,12 @@ def _json_text(value: object) -> str:
 
 
 @lru_cache(maxsize=32)
-def _keys(keys: tuple[str, ...], column: str | None) -> list[str | None]:
+def _keys(keys: tuple[str, ...], column: str | None) -> tuple[list[str | None], Marks]:
     chosen = None
     if column in keys:
         chosen = keys.index(column)
-    return [None if place is None else keys[place] for place in positions(keys, 0, chosen)]
+    fields = [None if place is None else keys[place] for place in positions(keys, 0, chosen)]
+    return fields, marking_columns(keys)
 
 
 def _lacks_url_column(first_rows: Lines) -> bool:
@@ -198,4 +199,4 @@ def _listed_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
             )
         if len(url) > 1 and url[0] == url[-1] == '"':
             url = url[1:-1].replace('""', '"')
-        yield number, url, "", "", "", "", False
+        yield number, url, "", "", "", "", None

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from unicodedata import normalize
 
+from sitemapcrawler.records.page import Outcome
+
 FIELDS = ("url", "lastmod", "changefreq", "priority", "title")
 
 # The headings of spreadsheets, crawlers and Search Console, as name_of spells them.
@@ -38,11 +40,20 @@ _UNINDEXABLE = {
     "noindex": re.compile(r"(?i)(?:yes|y|true|1|x|noindex)$"),
 }
 
+# A CMS's "Content type" may be Article or News/Events. Only a media type says that a row is no page.
+_TYPE_HEADINGS = (
+    *("contenttype", "content", "type", "mimetype", "mime", "mediatype"),
+    *("inhaltstyp", "typedecontenu", "tipodecontenido", "tipodicontenuto"),
+)
+_NO_PAGE_TYPE = re.compile(
+    r"(?i)(?!text/html|application/(?:xhtml|(?:x-)?pdf))(?:application|audio|binary|font|image|text|video)/\w"
+)
+
 _NOT_A_LETTER = re.compile(r"[\s_\-\ufeff\"':]")
 
 
-Row = tuple[int, str, str, str, str, str, bool]
-"""A line's number, then ``FIELDS``, then whether the table calls the page not indexable.
+Row = tuple[int, str, str, str, str, str, Outcome | None]
+"""A line's number, then ``FIELDS``, then why the table itself says that the URL is not to be listed.
 
 A plain tuple is the quickest to make, and there may be millions.
 """
@@ -96,7 +107,20 @@ def positions(headings: Sequence[str], line: int, url_position: int | None = Non
     return found
 
 
-def indexability_columns(headings: Sequence[str]) -> list[tuple[int, re.Pattern[str]]]:
-    """The columns that can call a page not indexable, each with the values that do."""
-    names = map(name_of, headings)
-    return [(place, _UNINDEXABLE[name]) for place, name in enumerate(names) if name in _UNINDEXABLE]
+Marks = list[tuple[int, re.Pattern[str], Outcome]]
+
+
+def marking_columns(headings: Sequence[str]) -> Marks:
+    """The columns that can keep a URL out of the sitemap, each with the values that do, and why."""
+    names = list(enumerate(map(name_of, headings)))
+    return [
+        *((place, _NO_PAGE_TYPE, Outcome.NOT_A_PAGE) for place, name in names if name in _TYPE_HEADINGS),
+        *((place, _UNINDEXABLE[name], Outcome.NOINDEX) for place, name in names if name in _UNINDEXABLE),
+    ]
+
+
+def mark_of(cells: Sequence[str], marks: Marks) -> Outcome | None:
+    for place, values, outcome in marks:
+        if values.match(cells[place].strip()):
+            return outcome
+    return None

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from sitemapcrawler.inputs.header import Header
-from sitemapcrawler.inputs.row import Row, RowError, indexability_columns, positions
+from sitemapcrawler.inputs.row import Row, RowError, mark_of, marking_columns, positions
 
 MAX_ROW_LENGTH = 4 * 1024 * 1024
 
@@ -26,12 +26,11 @@ def table_rows(lines: Iterator[tuple[int, str]], header: Header, column: str | N
     # One cell more than the header has stands in for each column that it lacks.
     pick = itemgetter(*(width if place is None else place for place in places))
     url_heading = pick([*header.cells, ""])[0].strip()
-    marks = indexability_columns(header.cells)
+    marks = marking_columns(header.cells)
     for number, cells in table_cells(lines, header):
         url, lastmod, changefreq, priority, title = map(str.strip, pick(cells))
         if url != url_heading:
-            is_marked = bool(marks) and any(values.match(cells[place].strip()) for place, values in marks)
-            yield number, url, lastmod, changefreq, priority, title, is_marked
+            yield number, url, lastmod, changefreq, priority, title, mark_of(cells, marks)
 
 
 def table_cells(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple[int, list[str]]]:

@@ -1,9 +1,9 @@
 """Publishing in two steps: stage every file beside its place, then rename them in a safe order."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -11,23 +11,22 @@ from tempfile import TemporaryFile
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.folder import OutputFolder, created_folder, opened
-from sitemapcrawler.publish.guard import other_site
 from sitemapcrawler.publish.parts import XmlFiles
-from sitemapcrawler.publish.published import page_of_other_site, published_locations
-from sitemapcrawler.publish.robots_line import ROBOTS, WrittenRobots, write_robots
-from sitemapcrawler.publish.series import TextFiles, free_names
-from sitemapcrawler.publish.state import Layout, PublishState, digest, inheritance_comment, layout_in
-from sitemapcrawler.records.summary import PublishedFile
-from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.publish.published import ORIGINAL, Place, is_our_file
+from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, WrittenRobots, line_to_add, write_robots
+from sitemapcrawler.publish.state import PublishState, digest, inheritance_comment, layout_in
+from sitemapcrawler.records.summary import PublishedFile, Status, Summary
 from sitemapcrawler.sitemap.write.html import HtmlSitemap, load_template
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, TEXT_FILE
-from sitemapcrawler.sitemap.write.writer import Limits, Line, line_of
+from sitemapcrawler.sitemap.write.names import ENTRY_POINT, TEXT_FILE, in_series
+from sitemapcrawler.sitemap.write.split import Filler
+from sitemapcrawler.sitemap.write.writer import Limits, Line
 from sitemapcrawler.system.files import remove_file
-
-__all__ = ["Staged", "check_out", "published_locations", "stage", "stage_lines"]
 
 PROBE_BYTES = 8192
 """More than a file system keeps in an inode, so that a full disk shows."""
+
+# What file managers and git leave in any folder.
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep")
 
 
 @dataclass(frozen=True)
@@ -36,17 +35,28 @@ class Staged:
     deleted: tuple[str, ...]
     """Our own earlier files that are no longer needed."""
     to_serve: tuple[str, ...]
-    """The files to upload, ordered so that each comes before any file that refers to it."""
+    """The files for the site, ordered so that each comes before any file that refers to it."""
     warnings: tuple[str, ...]
-    memory: str
-    """The publish state as JSON. Store it before ``put_in_place``, and pass it to the next ``stage``."""
+    notes: tuple[str, ...]
+    site_robots: SiteRobots
+    state: PublishState
+    """Store it before ``put_in_place``, and pass it to the next ``stage``."""
     _folder: OutputFolder = field(repr=False)
 
     @property
-    def to_upload(self) -> tuple[str, ...]:
-        """Those of them that changed."""
+    def changed_to_serve(self) -> tuple[str, ...]:
         changed = {file.name for file in self.files if file.changed}
         return tuple(name for name in self.to_serve if name in changed)
+
+    def added_to(self, summary: Summary) -> Summary:
+        status = Status.UNCHANGED
+        if self._folder.dry_run:
+            status = Status.DRY_RUN
+        elif self.deleted or any(file.changed for file in self.files):
+            status = Status.PUBLISHED
+        out = str(self._folder.path)
+        summary = replace(summary, status=status, out=out, files=self.files, deleted_files=self.deleted)
+        return summary.warned(*self.warnings).advised(*self.notes)
 
     def put_in_place(self) -> None:
         """Stopped at any point, this leaves an index whose parts all exist. A dry run does nothing."""
@@ -81,106 +91,83 @@ def check_out(options: Options) -> None:
                 os.fsync(probe.fileno())
 
 
-def stage(
-    entries: Iterable[Entry],
-    root: str,
-    options: Options,
-    now: datetime,
-    *,
-    memory: str | None = None,
-    site_robots: bytes | None = None,
-    is_robots_remembered: bool = False,
-    inherited: str | None = None,
-) -> AbstractContextManager[Staged]:
-    """Write the files for these entries, which come sorted by URL and each once, under temporary names.
-
-    ``root`` is the directory URL that the files are served from. ``site_robots`` is the site's own
-    robots.txt, empty if it has none, or None if it is unknown or may not be copied.
-    ``is_robots_remembered`` says that it could not be read in this run.
-    """
-    lines = (line_of(entry, now) for entry in entries)
-    return stage_lines(
-        lines,
-        root,
-        options,
-        now,
-        memory=memory,
-        site_robots=site_robots,
-        is_robots_remembered=is_robots_remembered,
-        inherited=inherited,
-    )
-
-
 @contextmanager
-def stage_lines(
+def stage(
     lines: Iterable[Line],
     root: str,
     options: Options,
     now: datetime,
-    *,
-    memory: str | None = None,
-    site_robots: bytes | None = None,
-    is_robots_remembered: bool = False,
+    before: PublishState,
+    site_robots: SiteRobots,
     inherited: str | None = None,
 ) -> Iterator[Staged]:
-    """Like ``stage``, for entries that are already lines of XML."""
+    """Write the files for these lines, which come sorted by URL and each once, under temporary names.
+
+    ``root`` is the directory URL that the files are served from. ``inherited`` is for the entry point.
+    """
+    out = Place(options.out, str(options.out))
     with ExitStack() as stack:
-        with _os_errors_as_refusals(options.out):
-            folder = stack.enter_context(opened(options.out, root, options.dry_run))
-            foreign_page = page_of_other_site(options.out, root)
-            if foreign_page:
-                folder.warnings.append(other_site(str(options.out), foreign_page))
-            before = PublishState.from_json(memory)
-            layout, text_files = _write_sitemaps(
-                lines, folder, options, now, before.layout or layout_in(folder), inherited
+        with _os_errors_as_refusals(out.path):
+            folder = stack.enter_context(opened(out.path, root, options.dry_run))
+            notes = []
+            if out.has_original_to_keep():
+                folder.write(ORIGINAL, (out.path / ENTRY_POINT).read_bytes())
+                notes.append(kept_original(out))
+            xml = XmlFiles(
+                folder, options, now, before.layout or layout_in(folder), inheritance_comment(inherited)
             )
-            key = options.indexnow_key
-            if key:
-                _write_key(folder, key)
-            robots = WrittenRobots(before.robots_copies, is_for_upload=False)
-            if options.robots == "write":
-                robots = write_robots(folder, site_robots, before.robots_copies, is_robots_remembered)
-            deleted, old_text_files = _obsolete(folder, before)
-        to_serve = [name for name in folder.files if name != ROBOTS or robots.is_for_upload]
-        to_serve.sort(key=lambda name: (name == ROBOTS, name == ENTRY_POINT))
+            text_files = _write_sitemaps(lines, xml, folder, options)
+            if options.indexnow_key:
+                _write_key(folder, options.indexnow_key)
+            deleted = obsolete_files(out.path, folder.files, before.text_files)
+            # A rerun after a crash must still know the text files that are to go.
+            text_files += [digest(folder.read(name) or b"") for name in filter(TEXT_FILE.fullmatch, deleted)]
+            robots = _write_robots(folder, options, site_robots, before, deleted)
+        files = [file for file in folder.files.values() if file.name != ORIGINAL]
+        to_serve = [file.name for file in files if file.name != ROBOTS or robots.is_to_serve]
         yield Staged(
-            files=tuple(sorted(folder.files.values(), key=lambda file: file.name != ENTRY_POINT)),
+            files=tuple(sorted(files, key=lambda file: file.name != ENTRY_POINT)),
             deleted=deleted,
-            to_serve=tuple(to_serve),
+            to_serve=tuple(sorted(to_serve, key=lambda name: (name == ROBOTS, name == ENTRY_POINT))),
             warnings=tuple(folder.warnings),
-            memory=PublishState(
-                layout, robots.copies, (*text_files, *old_text_files), before.own_sitemap
-            ).to_json(),
+            notes=tuple(notes),
+            site_robots=site_robots,
+            state=before.but(layout=xml.layout, robots_copies=robots.copies, text_files=tuple(text_files)),
             _folder=folder,
         )
 
 
+def kept_original(place: Place) -> str:
+    return f"The {ENTRY_POINT} in {place.label} was the site's own, so it is kept there as {ORIGINAL}."
+
+
 def _write_sitemaps(
-    lines: Iterable[Line],
-    folder: OutputFolder,
-    options: Options,
-    now: datetime,
-    before: Layout,
-    inherited: str | None,
-) -> tuple[Layout, list[str]]:
-    """Every kind from one pass over the lines. Gives the new layout and the text files' digests."""
-    xml = XmlFiles(folder, options, now, before)
-    text = TextFiles(folder, Limits(options.max_urls_per_file, options.max_bytes_per_file))
+    lines: Iterable[Line], xml: XmlFiles, folder: OutputFolder, options: Options
+) -> list[str]:
+    """Every kind from one pass over the lines. Gives the digests of the text files."""
+    digests: list[str] = []
+
+    def write_text(entries: list[bytes]) -> None:
+        content = b"".join(entries)
+        digests.append(digest(content))
+        folder.write(in_series("sitemap", len(digests), ".txt"), content, len(entries))
+
+    text = Filler(Limits(options.max_urls_per_file, options.max_bytes_per_file), write_text)
     with HtmlSitemap(folder.root) as html:
         if "text" in options.with_:
-            lines = _passing_through(text.add, lines)
+            lines = _passing_through(lambda line: text.add(f"{line.loc}\n".encode()), lines)
         if "html" in options.with_:
             lines = _passing_through(html.add, lines)
-        xml.write(lines, inheritance_comment(inherited))
-        text.flush()
+        xml.write(lines)
+        text.finish_file()
         if "html" in options.with_:
-            names = free_names(folder, "sitemap", ".html")
+            names = folder.free_names("sitemap", ".html")
             for name, content, count in html.pages(load_template(options.html_template), names):
                 folder.write(name, content, count)
-    return xml.layout, text.digests
+    return digests
 
 
-def _passing_through(add: Callable[[Line], None], lines: Iterable[Line]) -> Iterator[Line]:
+def _passing_through(add: Callable[[Line], object], lines: Iterable[Line]) -> Iterator[Line]:
     for line in lines:
         add(line)
         yield line
@@ -192,12 +179,36 @@ def _write_key(folder: OutputFolder, key: str) -> None:
     folder.write(name, old if old.strip() == key.encode() else key.encode())
 
 
-def _obsolete(folder: OutputFolder, before: PublishState) -> tuple[tuple[str, ...], list[str]]:
-    """The files to delete, and the digests by which a rerun after a crash knows the text files among them."""
-    others = sorted(path.name for path in folder.path.glob("sitemap*") if path.name not in folder.files)
-    texts = {name: digest(folder.read(name) or b"") for name in filter(TEXT_FILE.fullmatch, others)}
-    ours = {name: key for name, key in texts.items() if key in before.text_files}
-    return tuple(name for name in others if name in ours or folder.is_ours(name)), list(ours.values())
+def _write_robots(
+    folder: OutputFolder, options: Options, site: SiteRobots, before: PublishState, deleted: Collection[str]
+) -> WrittenRobots:
+    if options.robots != "write":
+        return WrittenRobots(before.robots_copies)
+    outputs = (path.name for path in (options.report, options.export) if path)
+    ours = {*folder.files, *deleted, *outputs, ROBOTS, ORIGINAL, *_LITTER}
+    # Our temporary files and the lock have our name in theirs.
+    holds_only_ours = all(
+        path.name in ours or ".sitemapcrawler-" in path.name for path in folder.path.glob("*")
+    )
+    robots = write_robots(folder, site, before.robots_copies, holds_only_ours)
+    # A copy is for the owner to put on the site by hand. An upload says for itself what is left to do.
+    is_stranded = ROBOTS not in folder.files or (options.after_publish and not robots.is_to_serve)
+    if is_stranded and not options.upload:
+        folder.warnings += line_to_add(site, folder.root + ENTRY_POINT)
+    return robots
+
+
+def obsolete_files(folder: Path, needed: Collection[str], text_digests: Collection[str]) -> tuple[str, ...]:
+    """Our earlier files that are no longer needed. A text file has no mark, and is known by its digest."""
+
+    def is_ours(path: Path) -> bool:
+        if TEXT_FILE.fullmatch(path.name):
+            return path.is_file() and digest(path.read_bytes()) in text_digests
+        return is_our_file(path)
+
+    return tuple(
+        path.name for path in sorted(folder.glob("sitemap*")) if path.name not in needed and is_ours(path)
+    )
 
 
 @contextmanager

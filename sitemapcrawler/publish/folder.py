@@ -1,16 +1,17 @@
 """The output folder: files are written beside their places, then renamed into them."""
 
+import itertools
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.publish.published import is_our_file
 from sitemapcrawler.records.summary import PublishedFile
+from sitemapcrawler.sitemap.write.names import in_series
 from sitemapcrawler.system.files import folder_lock, replace_file, set_permissions, sync_folder
 
 READABLE_BY_ALL = 0o444
@@ -50,6 +51,18 @@ class OutputFolder:
     def is_free(self, name: str) -> bool:
         """Whether this name can be written without replacing somebody else's file."""
         return not os.path.lexists(self.path / name) or self.is_ours(name)
+
+    def free_names(self, stem: str, suffix: str) -> Iterator[str]:
+        """The names of a numbered series, less those that somebody else's files have."""
+        for number in itertools.count(1):
+            name = in_series(stem, number, suffix)
+            if self.is_free(name):
+                yield name
+            else:
+                self.warnings.append(
+                    f"{self.path / name} was not written by sitemapcrawler, so it is left alone and the next "
+                    "number is used. Delete it to free the name."
+                )
 
     def write(self, name: str, content: bytes, count: int | None = None) -> None:
         path = self.path / name
@@ -108,7 +121,7 @@ def _write(draft: Draft, content: bytes) -> None:
 @contextmanager
 def created_folder(path: Path) -> Iterator[None]:
     """Create the folder for the block. Folders that were created are removed again if they stay empty."""
-    missing = list(takewhile(lambda folder: not folder.exists(), (path, *path.parents)))
+    missing = list(itertools.takewhile(lambda folder: not folder.exists(), (path, *path.parents)))
     try:
         path.mkdir(parents=True, exist_ok=True)
         yield

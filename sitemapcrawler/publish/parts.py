@@ -10,7 +10,6 @@ from sitemapcrawler.dates import w3c
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.folder import OutputFolder
-from sitemapcrawler.publish.series import free_names
 from sitemapcrawler.publish.state import Layout, url_set
 from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
 from sitemapcrawler.sitemap.write import writer
@@ -27,7 +26,11 @@ class _Part(NamedTuple):
 
 
 class XmlFiles:
-    def __init__(self, folder: OutputFolder, options: Options, now: datetime, before: Layout) -> None:
+    def __init__(
+        self, folder: OutputFolder, options: Options, now: datetime, before: Layout, ending: bytes
+    ) -> None:
+        """``ending`` is a comment for the end of the entry point."""
+        self._ending = ending
         self.layout = Layout()
         self._folder = folder
         self._options = options
@@ -38,17 +41,16 @@ class XmlFiles:
         self._news: list[Line] = []
         self._index: list[tuple[str, str]] = []
 
-    def write(self, lines: Iterable[Line], ending: bytes) -> None:
-        """``ending`` is a comment for the end of the entry point."""
+    def write(self, lines: Iterable[Line]) -> None:
         parts = self._parts(self._fitting(lines))
         first = list(islice(parts, 2))
         if not first:
             causes = " ".join(self._folder.warnings)
             raise RefusedError(f"Nothing was published: there is no URL to list. {causes}".strip())
-        room = Limits(self._limits.urls, self._limits.size - len(ending))
+        room = Limits(self._limits.urls, self._limits.size - len(self._ending))
         if len(first) == 1 and not self._news and not self._options.gzip and room.fit(first[0].lines):
             self._remember(first[0]._replace(number=1))
-            self._write_urlset(ENTRY_POINT, first[0].lines, ending=ending)
+            self._write_urlset(ENTRY_POINT, first[0].lines)
             return
         parts = chain(iter(first), parts)
         del first  # So that two files' worth of lines can be freed.
@@ -56,7 +58,9 @@ class XmlFiles:
             self._remember(part)
             self._write_part(part_name(part.section, part.number, self._suffix), part.lines)
         self._write_news()
-        self._folder.write(ENTRY_POINT, writer.index(ENTRY_POINT, self._index, self.layout.comment) + ending)
+        self._folder.write(
+            ENTRY_POINT, writer.index(ENTRY_POINT, self._index, self.layout.comment) + self._ending
+        )
 
     def _fitting(self, lines: Iterable[Line]) -> Iterator[Line]:
         """The lines, each trimmed to fit in a file. News articles are collected on the way."""
@@ -130,7 +134,7 @@ class XmlFiles:
 
     def _write_news(self) -> None:
         limits = Limits(min(self._limits.urls, MAX_NEWS_PER_FILE), self._limits.size)
-        names = free_names(self._folder, "sitemap-news", self._suffix)
+        names = self._folder.free_names("sitemap-news", self._suffix)
         while self._news:
             fitting = limits.count_that_fit(self._news)
             self._write_part(next(names), self._news[:fitting], "news")
@@ -146,10 +150,12 @@ class XmlFiles:
         newest = max(since, *map(attrgetter("lastmod"), lines))
         self._index.append((self._folder.root + name, newest))
 
-    def _write_urlset(self, name: str, lines: list[Line], kind: str = "", ending: bytes = b"") -> str:
+    def _write_urlset(self, name: str, lines: list[Line], kind: str = "") -> str:
         """Gives the time of the last recrawl that added or removed one of the file's URLs."""
         by_priority = sorted(lines, key=attrgetter("priority"), reverse=True)
-        content = writer.urlset(name, map(attrgetter("xml"), by_priority)) + ending
+        content = writer.urlset(name, map(attrgetter("xml"), by_priority))
+        if name == ENTRY_POINT:
+            content += self._ending
         if name.endswith(".gz"):
             content = writer.gzipped(content)
         self._folder.write(name, content, len(lines))

@@ -1,11 +1,10 @@
-"""Reading the sitemap that is in the output folder now, whoever wrote it."""
+"""Reading the sitemap that is in a folder now, whoever wrote it."""
 
-import gzip
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 from html import unescape
@@ -14,11 +13,11 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from sitemapcrawler import urls
+from sitemapcrawler.compression import gunzipped
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
-from sitemapcrawler.sitemap.read.decoding import text_blocks
 from sitemapcrawler.sitemap.read.reader import read
-from sitemapcrawler.sitemap.read.records import Faults, Kind, Record, Root
+from sitemapcrawler.sitemap.read.records import Kind, Record, Root
 from sitemapcrawler.sitemap.values import w3c_moment
 from sitemapcrawler.sitemap.write.names import ENTRY_POINT
 from sitemapcrawler.sitemap.write.writer import mark
@@ -29,9 +28,38 @@ MARK_WITHIN_BYTES = 256
 ORIGINAL = f"{ENTRY_POINT}.orig"
 """The site's own sitemap, as it was when ours took its place."""
 
-_ENTRY_POINTS = (ENTRY_POINT, "sitemap.xml.gz", "sitemap_index.xml", "sitemap-index.xml")
 _OUR_LOC = re.compile(r"<loc>([^<]*)")
 _OUR_DATED_LOC = re.compile(r"<loc>([^<]*+)</loc><lastmod>([^<]*+)")
+
+
+@dataclass(frozen=True)
+class Place:
+    """A folder whose files a run replaces: ``--out``, or a copy of what is at the upload's destination."""
+
+    path: Path
+    label: str
+    """As messages name it."""
+
+    def is_ours(self) -> bool:
+        return is_our_file(self.path / ENTRY_POINT)
+
+    def has_original_to_keep(self) -> bool:
+        """Only the first is kept, since a build may put a new one there every day."""
+        is_foreign = (self.path / ENTRY_POINT).is_file() and not self.is_ours()
+        return is_foreign and not os.path.lexists(self.path / ORIGINAL)
+
+    def other_site(self, root: str) -> tuple[int, str]:
+        """How many URLs are in the files that list no page of this site, and one of them.
+
+        Our parts count even if the entry point does not name them, since a run replaces or deletes them all.
+        """
+        parts = filter(is_our_file, sorted(self.path.glob("sitemap-*.xml*")))
+        count, example = 0, ""
+        for file in dict.fromkeys([*_files_of_pages(self.path), *parts]):
+            if not any(on_site(urls.absolute(loc, root) or root, root) for loc in locations_in(file)):
+                for loc in locations_in(file):
+                    count, example = count + 1, example or loc
+        return count, example
 
 
 def on_site(url: str, root: str) -> str | None:
@@ -68,26 +96,16 @@ def our_published_dates(out: Path) -> Iterator[tuple[str, datetime]]:
 
 
 def _files_of_pages(out: Path) -> Iterator[Path]:
-    entry_point = next(filter(os.path.isfile, (out / name for name in _ENTRY_POINTS)), None)
-    if entry_point and is_index(entry_point):
+    entry_point = out / ENTRY_POINT
+    if is_index(entry_point):
         yield from _parts(entry_point)
-    elif entry_point:
+    else:
         yield entry_point
 
 
 def locations_on_site(out: Path, root: str) -> Iterator[str]:
     """The listed pages of this site or its https or ``www`` twin, each moved to the origin of ``root``."""
     return filter(None, (on_site(url, root) for url in published_locations(out)))
-
-
-def page_of_other_site(out: Path, root: str) -> str | None:
-    """A page that the files list, if we wrote them for another site."""
-    if not is_our_file(out / ENTRY_POINT):
-        return None
-    url = next(published_locations(out), None)
-    if url is None or on_site(url, root):
-        return None
-    return url
 
 
 def _respelled(loc: str) -> str:
@@ -100,8 +118,7 @@ def is_our_file(path: Path) -> bool:
 
 def has_any_mark(content: bytes) -> bool:
     """Whether we wrote this, under whatever name. A deploy may rename a file, and a server redirect to it."""
-    start = next(text_blocks([content[:CHUNK_BYTES]], Faults()), "")
-    return mark("").partition("(")[0] in start[:MARK_WITHIN_BYTES]
+    return mark("").partition("(")[0] in _text(content, MARK_WITHIN_BYTES)
 
 
 def is_index(path: Path) -> bool:
@@ -110,15 +127,15 @@ def is_index(path: Path) -> bool:
 
 
 def locations_in(path: Path) -> Iterator[str]:
-    """A file's locations. News entries are left out, since they repeat pages of other parts."""
+    """A file's locations, each once. News entries are left out, since they repeat pages of other parts."""
     if not is_our_file(path):
         records = (event for event in _events(path) if isinstance(event, Record))
-        return (record.loc for record in records if record.loc and not _is_news(record))
+        return iter(dict.fromkeys(record.loc for record in records if record.loc and not _is_news(record)))
     # We know how our own files are written, which makes them ten times quicker to read.
     text = _start_of(path, MAX_BYTES_PER_FILE)
     if "<news:news>" in text:
         return iter(())
-    return map(unescape, _OUR_LOC.findall(text))
+    return (unescape(found[1]) for found in _OUR_LOC.finditer(text))
 
 
 def _parts(index: Path) -> Iterator[Path]:
@@ -140,15 +157,22 @@ def _local_file(loc: str, out: Path) -> Path | None:
 
 
 def _start_of(path: Path, size: int) -> str:
-    with suppress(OSError, EOFError, zlib.error):
+    with suppress(OSError):
         if path.is_file():
-            with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-                return file.read(size).decode(errors="replace")
+            with path.open("rb") as file:
+                return _text(file.read(max(size, CHUNK_BYTES)), size)
     return ""
+
+
+def _text(content: bytes, size: int) -> str:
+    """A deploy to a bucket may have gzipped a file of any name."""
+    return gunzipped(content, size)[:size].decode(errors="replace")
 
 
 def _events(path: Path) -> Iterator[Root | Record]:
     """A file that cannot be read lists nothing."""
-    with suppress(OSError), path.open("rb") as file:
-        chunks = iter(partial(file.read, CHUNK_BYTES), b"")
-        yield from (event for event in read(chunks) if isinstance(event, Root | Record))
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                chunks = iter(partial(file.read, CHUNK_BYTES), b"")
+                yield from (event for event in read(chunks) if isinstance(event, Root | Record))

@@ -58,9 +58,13 @@ class PublishState:
     layout: Layout | None = None
     """None until something has been published with this state."""
     robots_copies: tuple[str, ...] | None = None
-    """The digests that show robots.txt to be our unedited copy. None if that was never known."""
+    """The digests that show robots.txt to be a file of ours, unedited. None if that was never known."""
     text_files: tuple[str, ...] = ()
     """The digests of our text sitemaps, which can carry no mark."""
+    has_read_robots: bool = False
+    """Whether the site has ever served a robots.txt that was not just ours."""
+    forced: dict[str, int] = field(default_factory=dict)
+    """The guard's alarms that ``--force`` overrode, and whose causes last."""
     own_sitemap: OwnSitemap = field(default_factory=OwnSitemap)
 
     def but(self, **changes: Any) -> "PublishState":

@@ -80,6 +80,8 @@ class Summary:
     advice: tuple[str, ...] = ()
     """What would make the next run better. Unlike a warning, it tells of nothing wrong."""
     uploaded_files: tuple[str, ...] = ()
+    deleted_uploads: tuple[str, ...] = ()
+    """The files of ours that ``--upload`` deleted at its destination."""
     verified: bool = False
     """``--verify`` found that the site serves the files."""
     added_urls: tuple[str, ...] = ()
@@ -89,6 +91,9 @@ class Summary:
 
     def warned(self, *warnings: str | None) -> "Summary":
         return replace(self, warnings=(*self.warnings, *filter(None, warnings)))
+
+    def advised(self, *advice: str) -> "Summary":
+        return replace(self, advice=(*self.advice, *advice))
 
     def failed(self, error: str) -> "Summary":
         return replace(self, status=Status.FAILED, error=error)

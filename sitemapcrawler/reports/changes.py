@@ -33,7 +33,7 @@ class CrawlChanges:
 
     def __init__(self, run: Run, summary: Summary, out: Path) -> None:
         self._run, self._pages = run, Pages(run)
-        has_baseline = summary.added < summary.listed or summary.removed > 0
+        has_baseline = summary.added < summary.listed or any(self._pages.with_change(Change.REMOVED))
         is_withheld = summary.status is Status.REFUSED or (
             summary.status is Status.DRY_RUN and not has_baseline
         )

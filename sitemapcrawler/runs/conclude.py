@@ -3,27 +3,21 @@
 import heapq
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
 from itertools import islice
 
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.alerts import notify
-from sitemapcrawler.delivery.deliver import deliver
 from sitemapcrawler.policy import advice
 from sitemapcrawler.policy.site_edits import SiteEdits
 from sitemapcrawler.publish import guard
-from sitemapcrawler.publish.files import stage
-from sitemapcrawler.publish.state import PublishState
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import MAX_URLS_NAMED, Status, Summary
 from sitemapcrawler.runs import suggestions
 from sitemapcrawler.runs.broken_links import with_linking_pages
-from sitemapcrawler.runs.counts import Examples, RunCounts
-from sitemapcrawler.runs.entries import entries
+from sitemapcrawler.runs.counts import RunCounts
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.judge import Judge
-from sitemapcrawler.runs.losses import Losses
-from sitemapcrawler.runs.own_sitemap import inheritance
+from sitemapcrawler.runs.publication import publish
 from sitemapcrawler.runs.remembered_robots import robots_warning
 from sitemapcrawler.store import history, review_state
 from sitemapcrawler.store.pages import Change, Pages
@@ -62,8 +56,6 @@ def _end(job: Job, run: Run, summary: Summary, judged: bool, site_edits: SiteEdi
 class _Conclusion:
     def __init__(self, job: Job, run: Run, location: Location) -> None:
         self._job, self._options, self._run, self._location = job, job.options, run, location
-        self._site_state = run.site.state()
-        self._own_sitemap = PublishState.from_json(self._site_state.layout).own_sitemap
         self._pages = Pages(run)
         run.site.database.refresh_statistics()
         judge = Judge(run, location, job.options, job)
@@ -73,7 +65,6 @@ class _Conclusion:
 
     def carry_out(self) -> None:
         summary = self._summary()
-        becomes_baseline = not self._options.dry_run
         if self._job.purpose is Purpose.CRAWL:
             summary = self._advised(summary)
         if self._options.dry_run:
@@ -81,14 +72,9 @@ class _Conclusion:
         if self._job.purpose is not Purpose.CRAWL:
             summary = replace(summary, status=Status.AUDITED)
         else:
-            refusal = self._refusal()
-            if refusal:
-                summary = replace(summary, status=Status.REFUSED, error=refusal)
-                becomes_baseline = False
-            else:
-                summary = self._publish(summary)
+            summary = publish(self._job, self._run, self._location, summary, self._signs())
         site_edits = None
-        if becomes_baseline:
+        if not self._options.dry_run and summary.status is not Status.REFUSED:
             site_edits = self._content_changes.site_edits
         _end(self._job, self._run, summary, judged=True, site_edits=site_edits)
 
@@ -125,7 +111,6 @@ class _Conclusion:
         advice = (
             *suggestions.views(self._counts.view_parameters),
             *suggestions.excludes(patterns, summary.listed, self._options),
-            *self._own_sitemap.notes,
         )
         return replace(summary, patterns=patterns, advice=advice)
 
@@ -139,7 +124,6 @@ class _Conclusion:
             yield "The crawl had credentials, so private pages may be listed."
         if self._location.robots_failure and "robots" not in self._options.ignore:
             yield robots_warning(self._location)
-        yield from self._own_sitemap.warnings
         yield from self._counts.warnings()
         yield from self._content_changes.warnings()
 
@@ -156,63 +140,12 @@ class _Conclusion:
             commonest = (reason, self._pages.find([reason.example])[reason.example].page)
         return advice.why_so_few(start.page, start.facts, commonest)
 
-    @cached_property
-    def _losses(self) -> Losses:
-        listed = self._counts.outcomes[Outcome.LISTED]
-        return Losses(self._run, self._location.scope, self._options, listed, self._counts.changes)
-
-    def _refusal(self) -> str | None:
+    def _signs(self) -> guard.Signs:
         counts = self._counts
-        gate = review_state.load_review(self._run).gate
-        if gate and not self._options.force:
-            return guard.gate(gate)
-        if not counts.outcomes[Outcome.LISTED]:
-            return f"Nothing was published: no page can be listed.\n{self._why_so_few()}"
-        missing = self._losses.missing_requirement()
-        if missing or self._options.force:
-            return missing
-        return (
-            guard.outage(counts.failed.counts.total(), counts.requested, counts.failed.example())
-            or guard.stand_ins(
-                counts.stand_ins.counts.total(), self._losses.listed_before, counts.stand_ins.example()
-            )
-            or self._losses.refusal()
+        return guard.Signs(
+            gate=review_state.load_review(self._run).gate,
+            why_empty="" if counts.outcomes[Outcome.LISTED] else self._why_so_few(),
+            requested=counts.requested,
+            failed=guard.Tally(counts.failed.counts.total(), counts.failed.example()),
+            stand_ins=guard.Tally(counts.stand_ins.counts.total(), counts.stand_ins.example()),
         )
-
-    def _publish(self, summary: Summary) -> Summary:
-        options, run, scope = self._options, self._run, self._location.scope
-        left_out = Examples()
-        listed = entries(self._pages, scope, options, run.now, left_out)
-        # A staging host's rules must never reach production, and a folder with none says nothing of them.
-        is_unknown = scope.is_staged or (self._job.folder and not self._location.robots)
-        robots = None if is_unknown else self._location.robots
-        with stage(
-            listed,
-            scope.root,
-            options,
-            run.now,
-            memory=self._site_state.layout,
-            site_robots=robots,
-            is_robots_remembered=self._location.robots_failure is not None,
-            inherited=inheritance(run, self._own_sitemap),
-        ) as staged:
-            summary = replace(summary, out=str(options.out), files=staged.files, deleted_files=staged.deleted)
-            summary = summary.warned(*self._losses.warnings(), *left_out.sentences(), *staged.warnings)
-            if options.dry_run:
-                return summary
-            changes = dict.fromkeys(staged.to_upload, True) | dict.fromkeys(staged.deleted, False)
-            waiting = {
-                name: exists for name, exists in self._site_state.pending_files.items() if name not in changes
-            }
-            pending = {}
-            if options.after_publish or waiting:
-                pending = waiting | changes
-            # This is stored first: once a file is in place, nothing else shows that it changed.
-            run.site.remember(layout=staged.memory, pending_files=pending)
-            if options.indexnow_key and (changes or self._site_state.baseline_run):
-                history.queue_announcements(run)
-            self._losses.record_size()
-            staged.put_in_place()
-        has_changed = bool(staged.deleted) or any(file.changed for file in staged.files)
-        summary = replace(summary, status=Status.PUBLISHED if has_changed else Status.UNCHANGED)
-        return deliver(summary, staged.to_serve, run.site, options, self._job.start)

@@ -4,10 +4,12 @@ from array import array
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from sitemapcrawler import urls
+from sitemapcrawler.delivery.upload import places_of
 from sitemapcrawler.policy.lastmod import is_believable
 from sitemapcrawler.publish.published import on_site, our_published_dates
 from sitemapcrawler.records.page import Outcome
@@ -77,9 +79,12 @@ class EarlierDates:
                 yield each._replace(url=url)
 
     def _published(self, job: Job) -> Iterator[_Published]:
-        for url, date in our_published_dates(job.options.out):
-            yield _Published(url, date)
         baseline = _baseline(self._run.site)
+        # On a fresh machine the published dates are only at the upload's destination.
+        options = job.options.but(upload=None) if baseline else job.options
+        with places_of(options, self._scope.root) as places:
+            for place in places.all:
+                yield from starmap(_Published, our_published_dates(place.path))
         location = baseline and baseline.location()
         if location and location.scope.root == self._scope.root:
             return

@@ -1,17 +1,18 @@
 """Comparing a judged run with what was published before, for the guard."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
 
 from sitemapcrawler import urls
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.policy import patterns
 from sitemapcrawler.publish import guard
-from sitemapcrawler.publish.published import locations_on_site, on_site
+from sitemapcrawler.publish.published import Place, locations_on_site, on_site
 from sitemapcrawler.records.page import Outcome, Page
+from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.runs.counts import MAX_WARNINGS, Examples
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.write.names import first_folder
@@ -25,7 +26,7 @@ _SAMPLED_NEW_URLS = 1_000
 
 
 @dataclass
-class _RemovedUrls:
+class _Removed:
     """The earlier URLs that are no longer listed."""
 
     by_cause: Examples = field(default_factory=Examples)
@@ -33,36 +34,53 @@ class _RemovedUrls:
     merged: int = 0
     """Those that are duplicates of a listed variant, and so do not count as lost."""
 
+    @property
+    def lost(self) -> guard.Tally:
+        return guard.Tally(self.by_cause.counts.total(), self.by_cause.example())
+
 
 class Losses:
-    """The last published run is the measure or, if the state has none, the files in ``--out``."""
+    """The last published sitemap is the baseline's or, if the state has none, the largest in any place."""
 
     def __init__(
-        self, run: Run, scope: Scope, options: Options, listed: int, changes: Counter[Change]
+        self, run: Run, scope: Scope, options: Options, summary: Summary, places: Sequence[Place]
     ) -> None:
+        """``places`` hold the files that the run would replace."""
         self._run, self._scope, self._options = run, scope, options
         self._pages = Pages(run)
-        self._listed = listed
-        self._baseline = run.site.state().baseline_run
-        self._size_in_out = sum(1 for _ in self._in_out())
+        self._listed = summary.listed
+        baseline_id = run.site.state().baseline_run
+        self._baseline = Run.of(run.site, baseline_id)[0] if baseline_id else None
+        self._file_sizes = {place: sum(1 for _ in self._urls_in(place)) for place in places}
+        self._largest = max(places, key=self._file_sizes.__getitem__)
+        self._size_before = self._file_sizes[self._largest]
         if self._baseline:
-            self.listed_before = listed - changes[Change.ADDED] + changes[Change.REMOVED]
-            self._removed = self._removed_among(self._pages.with_change(Change.REMOVED))
-        else:
-            self.listed_before = self._size_in_out
-            self._removed = self._removed_from_out
+            self._size_before = summary.listed - summary.added + summary.removed
+        self._removed = self._sorted_out(self.removed_urls())
 
-    def _in_out(self) -> Iterator[str]:
-        return locations_on_site(self._options.out, self._scope.root)
+    @property
+    def removed(self) -> int:
+        return self._removed.lost.urls + self._removed.merged
 
-    @cached_property
-    def _removed_from_out(self) -> _RemovedUrls:
-        return self._removed_among(self._in_out())
+    def removed_urls(self) -> Iterator[str]:
+        if self._baseline:
+            return self._pages.with_change(Change.REMOVED)
+        return self._pages.missing(self._urls_in(self._largest))
 
-    def _removed_among(self, earlier: Iterable[str]) -> _RemovedUrls:
-        removed = _RemovedUrls()
-        here = (on_site(url, self._scope.root) or url for url in earlier)
-        for batch in batches(self._pages.missing(here)):
+    def _urls_in(self, place: Place) -> Iterator[str]:
+        return locations_on_site(place.path, self._scope.root)
+
+    def _earlier_urls(self) -> Iterator[str]:
+        if not self._baseline:
+            return self._urls_in(self._largest)
+        return (self._here(page.url) for page in Pages(self._baseline).all(Outcome.LISTED))
+
+    def _here(self, url: str) -> str:
+        return on_site(url, self._scope.root) or url
+
+    def _sorted_out(self, earlier: Iterator[str]) -> _Removed:
+        removed = _Removed()
+        for batch in batches(self._pages.missing(map(self._here, earlier))):
             found = {url: details.page for url, details in self._pages.find(batch).items()}
             for url in batch:
                 if _is_duplicate_of_variant(found.get(url)):
@@ -79,42 +97,48 @@ class Losses:
             return ""
         return f"{self._scope.root}{folder}/"
 
-    def missing_requirement(self) -> str | None:
+    def evidence(self, signs: guard.Signs) -> guard.Evidence:
+        places = sorted(self._file_sizes, key=self._file_sizes.__getitem__, reverse=True)
+        earlier = [*self._on_record(), *map(self._in_files, places)]
+        return guard.Evidence(self._listed, earlier, self._missing_requirement(), signs)
+
+    def _missing_requirement(self) -> tuple[str, str] | None:
         for url in self._pages.missing(guard.required_urls(self._options.require, self._scope.root)):
             details = self._pages.find([url]).get(url)
-            if details is None:
-                return guard.missing_requirement(url, "no page links to it")
-            return guard.missing_requirement(url, _cause(details.page))
+            return url, _cause(details.page) if details else "no page links to it"
         return None
 
-    def refusal(self) -> str | None:
-        lost = self._removed.by_cause
-        return (
-            guard.loss(lost.counts.total(), self.listed_before, lost.example(), self._options.max_loss)
-            or self._smaller_than_lately()
-            or self._smaller_than_out()
+    def _on_record(self) -> Iterator[guard.Earlier]:
+        """The last published run, and the largest of late, which shows a slow loss."""
+        if self._baseline is None:
+            return
+        days = max((self._run.now - self._baseline.now).days, 1)
+        last = guard.Earlier(
+            _as_of(self._baseline.now), self._size_before, self._removed.lost, self._removed.merged, days
         )
-
-    def _smaller_than_lately(self) -> str | None:
+        yield last
         largest = sizes.largest(self._run, guard.SIZE_SPAN)
-        if largest is None:
-            return None
-        size, time = largest
-        if not guard.is_much_smaller(self._listed, size - self._removed.merged, self._options.max_loss):
-            return None
-        where = f"on {time:%Y-%m-%d at %H:%M} UTC"
-        return guard.shrinkage(self._listed, size, where, self._removed.by_cause.example())
+        if largest:
+            size, time = largest
+            yield replace(last, where=_as_of(time), size=size, days=None)
 
-    def _smaller_than_out(self) -> str | None:
-        """The files are newer than the state if that was restored from a backup."""
-        size, limit = self._size_in_out, self._options.max_loss
-        if not guard.is_much_smaller(self._listed, size, limit):
-            return None
-        removed = self._removed_from_out
-        if not guard.is_much_smaller(self._listed, size - removed.merged, limit):
-            return None
-        where = f"in the files in {self._options.out}"
-        return guard.shrinkage(self._listed, size, where, removed.by_cause.example())
+    def _in_files(self, place: Place) -> guard.Earlier:
+        size = self._file_sizes[place]
+        earlier = guard.Earlier(
+            f"in {place.label}",
+            size,
+            is_files=True,
+            other_site=guard.Tally(*place.other_site(self._scope.root)),
+        )
+        if self._baseline and place.is_ours():
+            # The baseline has their turnover. They are larger if the state was restored from a backup.
+            earlier = replace(earlier, days=None)
+            if not guard.is_much_smaller(self._listed, size, self._options.max_loss):
+                return earlier
+        removed = self._removed
+        if self._baseline or place != self._largest:
+            removed = self._sorted_out(self._urls_in(place))
+        return replace(earlier, lost=removed.lost, merged=removed.merged)
 
     def record_size(self) -> None:
         merged, is_forced = self._removed.merged, self._options.force
@@ -122,12 +146,12 @@ class Losses:
 
     def warnings(self) -> Iterator[str]:
         yield from self._folder_losses()
-        if guard.has_doubled(self._listed, self.listed_before):
+        if guard.has_doubled(self._listed, self._size_before):
             yield self._growth()
 
     def _folder_losses(self) -> list[str]:
         lost = self._removed.by_folder
-        folders = {name for name, count in lost.counts.items() if name and 2 * count > guard.MIN_FOLDER_PAGES}
+        folders = {name for name, count in lost.counts.items() if name and 2 * count > guard.MANY}
         if not folders:
             return []
         before = Counter(name for name in map(self._folder_of, self._earlier_urls()) if name in folders)
@@ -141,28 +165,27 @@ class Losses:
                 found.append(warning)
         return found[:MAX_WARNINGS]
 
-    def _earlier_urls(self) -> Iterator[str]:
-        if not self._baseline:
-            return self._in_out()
-        (baseline,) = Run.of(self._run.site, self._baseline)
-        pages = Pages(baseline).all(Outcome.LISTED)
-        return (on_site(page.url, self._scope.root) or page.url for page in pages)
-
     def _growth(self) -> str:
         # An even sample, since the first of the URLs in order all lie in one corner of the site.
-        step = max((self._listed - self.listed_before) // _SAMPLED_NEW_URLS, 1)
+        step = max((self._listed - self._size_before) // _SAMPLED_NEW_URLS, 1)
         sample = list(islice(self._new_urls(), 0, step * _SAMPLED_NEW_URLS, step))
         pattern = patterns.dominant(sample)
-        if pattern is None:
-            return guard.growth(self._listed, self.listed_before, None, sample[0])
-        example = next((url for url in sample if urls.matching_glob(url, [pattern[0]])), sample[0])
-        return guard.growth(self._listed, self.listed_before, pattern[0], example)
+        if pattern is None or urls.matching_glob(self._scope.start, [pattern[0]]):
+            return guard.growth(self._listed, self._size_before, sample[0])
+        glob = pattern[0]
+        example = next((url for url in sample if urls.matching_glob(url, [glob])), sample[0])
+        cost = sum(1 for url in self._earlier_urls() if urls.matching_glob(url, [glob]))
+        return guard.growth(self._listed, self._size_before, example, glob, cost)
 
     def _new_urls(self) -> Iterator[str]:
         if self._baseline:
             return self._pages.with_change(Change.ADDED)
-        earlier = set(map(hash, self._in_out()))
+        earlier = set(map(hash, self._earlier_urls()))
         return (page.url for page in self._pages.all(Outcome.LISTED) if hash(page.url) not in earlier)
+
+
+def _as_of(time: datetime) -> str:
+    return f"as of {time:%Y-%m-%d at %H:%M} UTC"
 
 
 def _cause(page: Page | None) -> str:

@@ -10,13 +10,14 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from sitemapcrawler import urls
+from sitemapcrawler.delivery.upload import places_of
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import follow_redirects, run_blocking
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError
 from sitemapcrawler.http.robots import Robots, is_unreadable
 from sitemapcrawler.inputs.sitemaps import AlreadyReadError, SitemapFile, StartPage, Walk, start_page
-from sitemapcrawler.publish.published import ORIGINAL, has_any_mark, is_our_file, on_site
+from sitemapcrawler.publish.published import ORIGINAL, Place, has_any_mark, is_our_file, on_site
 from sitemapcrawler.publish.state import OwnSitemap, PublishState, inherited_in, packed, unpacked
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.runs.job import Job
@@ -110,7 +111,9 @@ class OwnSitemapReader:
         )
 
     def _named_pages(self) -> Iterator[StartPage]:
-        yield from self._in_folder(self._options.out, str(self._options.out))
+        with places_of(self._options, self._scope.root, with_our_parts=False) as places:
+            for place in places.all:
+                yield from self._in_folder(place)
         yield from self._at_usual_address()
         for url in self._named_by_robots():
             yield from self._read(SitemapFile(url, url, is_remote=True))
@@ -125,22 +128,22 @@ class OwnSitemapReader:
         pages = (on_site(url, self._scope.root) for text in self._lists for url in unpacked(text or ""))
         return set(filter(None, pages))
 
-    def _in_folder(self, folder: Path, label: str) -> Iterator[StartPage]:
+    def _in_folder(self, place: Place) -> Iterator[StartPage]:
         """The sitemap that ours is about to replace, or else what the one that it did replace has left."""
-        entry_point, original = folder / ENTRY_POINT, folder / ORIGINAL
+        entry_point, original = place.path / ENTRY_POINT, place.path / ORIGINAL
         inherited = None
         if original.is_file():
             inherited = inherited_in(entry_point)
         if inherited is not None:
             self._lists.add(inherited)
-        if entry_point.is_file() and not is_our_file(entry_point):
+        if entry_point.is_file() and not place.is_ours():
             file = entry_point
         elif original.is_file() and not self._lists:
             file = original
         else:
             return
         failures = len(self._failures)
-        yield from self._read(SitemapFile(str(file), None), folder, label)
+        yield from self._read(SitemapFile(str(file), None), place)
         # A part that the site fails to give is asked for again, through the copy that is kept.
         new_failures = list(self._failures)[failures:]
         self._is_replaced |= not any(map(self._is_in_grace, new_failures))
@@ -172,12 +175,12 @@ class OwnSitemapReader:
             return True
         return urls.matching_glob(url, options.exclude) is not None
 
-    def _read(self, start: SitemapFile, folder: Path | None = None, label: str = "") -> Iterator[StartPage]:
+    def _read(self, start: SitemapFile, place: Place | None = None) -> Iterator[StartPage]:
         """Our own files name nothing: they would keep every page that they list listed for ever."""
         for file, events in self._walk.files(start):
             name = file.name
-            if folder and not file.is_remote:
-                name = f"{label}/{Path(file.name).relative_to(folder).as_posix()}"
+            if place and not file.is_remote:
+                name = f"{place.label}/{Path(file.name).relative_to(place.path).as_posix()}"
                 if is_our_file(Path(file.name)):
                     continue
             try:

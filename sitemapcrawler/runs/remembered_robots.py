@@ -1,9 +1,10 @@
-"""The rules that stay in force while a site answers robots.txt with something else."""
+"""What is remembered of robots.txt, for the days on which a site answers with something else."""
 
 from contextlib import suppress
 
+from sitemapcrawler import urls
 from sitemapcrawler.http.start import RobotsFile
-from sitemapcrawler.publish.robots_line import ROBOTS, with_line
+from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, has_rules, names_sitemap
 from sitemapcrawler.publish.state import PublishState, digest
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
@@ -14,10 +15,33 @@ from sitemapcrawler.store.sites import Purpose, Site
 
 def location_under(robots: RobotsFile, job: Job, site: Site, scope: Scope) -> Location:
     """The scope with the rules that hold in it: those of this answer, or else the last that were read."""
+    _remember_having_read(robots, site, scope)
     failure = robots.failure or robots.stand_in
     if failure is None:
         return Location(scope, robots.content)
     return Location(scope, _last_read_rules(job, site, scope), failure)
+
+
+def _remember_having_read(robots: RobotsFile, site: Site, scope: Scope) -> None:
+    """A later 404 is then a bad day, and no sign that the site wants a robots.txt of ours."""
+    state = PublishState.from_json(site.state().layout)
+    if state.has_read_robots or scope.is_staged:
+        return
+    if any(
+        has_rules(each, scope.root + ENTRY_POINT) for each in (robots.content, stored_robots(site, scope))
+    ):
+        site.remember(layout=state.but(has_read_robots=True).to_json())
+
+
+def site_robots(job: Job, location: Location, state: PublishState) -> SiteRobots:
+    """What the run knows of the robots.txt at the public address."""
+    is_below_top = urls.target(location.scope.root) != "/"
+    # A staging host's rules must never reach production, and a folder below the top says nothing of them.
+    if location.scope.is_staged or (job.folder and is_below_top and not location.robots):
+        return SiteRobots()
+    is_fresh = location.robots_failure is None
+    is_absent = is_fresh and not location.robots and not state.has_read_robots
+    return SiteRobots(location.robots, is_fresh, is_absent)
 
 
 def _last_read_rules(job: Job, site: Site, scope: Scope) -> bytes | None:
@@ -25,11 +49,11 @@ def _last_read_rules(job: Job, site: Site, scope: Scope) -> bytes | None:
     stored, copy = stored_robots(site, scope), _copy_in_out(job, scope)
     if copy is None:
         return stored
-    if not stored:
+    if stored is None:
         return copy
-    layout = site.state().layout
-    known_copies = layout and PublishState.from_json(layout).robots_copies
-    if known_copies and digest(copy) not in known_copies:
+    known_copies = PublishState.from_json(site.state().layout).robots_copies
+    # A copy that this state wrote is no newer than the state, and keeps rules that a 404 has since repealed.
+    if digest(copy) not in (known_copies or ()) and (known_copies or not stored):
         return copy
     return stored
 
@@ -40,7 +64,7 @@ def _copy_in_out(job: Job, scope: Scope) -> bytes | None:
         return None
     with suppress(OSError):
         content = (job.options.out / ROBOTS).read_bytes()
-        if b"user-agent" in content.lower() and with_line(content, scope.root + ENTRY_POINT) == content:
+        if b"user-agent" in content.lower() and names_sitemap(content, scope.root + ENTRY_POINT):
             return content
     return None
 

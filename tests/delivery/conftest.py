@@ -4,12 +4,14 @@ import getpass
 import json
 import os
 import shutil
+import ssl
 import subprocess
 import sys
 import threading
 import warnings
 from contextlib import contextmanager
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from urllib.request import Request, urlopen
 from uuid import uuid4
@@ -17,6 +19,7 @@ from uuid import uuid4
 import boto3
 import fsspec
 import pytest
+import requests
 
 from tests.support.certificates import self_signed
 from tests.support.crawls import snapshot, wait_until
@@ -71,8 +74,11 @@ class Bucket:
         keys = [each["Key"] for each in self.client.list_objects_v2(Bucket=self.name).get("Contents", ())]
         return {name: self.get(name)["Body"].read() for name in (key.removeprefix("www/") for key in keys)}
 
-    def put(self, name, content):
-        self.client.put_object(Bucket=self.name, Key=f"www/{name}", Body=content)
+    def put(self, name, content, **settings):
+        self.client.put_object(Bucket=self.name, Key=f"www/{name}", Body=content, **settings)
+
+    def grants(self, name):
+        return sorted(map(str, self.client.get_object_acl(Bucket=self.name, Key=f"www/{name}")["Grants"]))
 
 
 class GoogleBucket:
@@ -84,8 +90,9 @@ class GoogleBucket:
         self._endpoint = endpoint
         self._request("storage/v1/b?project=test", b'{"name": "maps"}', "application/json")
 
-    def _request(self, target, body=None, content_type="text/plain"):
-        with urlopen(Request(f"{self._endpoint}/{target}", body, {"Content-Type": content_type})) as response:
+    def _request(self, target, body=None, content_type="text/plain", method=None):
+        request = Request(f"{self._endpoint}/{target}", body, {"Content-Type": content_type}, method=method)
+        with urlopen(request) as response:
             return response.read()
 
     def objects(self):
@@ -97,6 +104,10 @@ class GoogleBucket:
 
     def put(self, name, content):
         self._request(f"upload/storage/v1/b/maps/o?uploadType=media&name=www%2F{name}", content)
+
+    def make_public(self, name):
+        acl = b'{"acl": [{"entity": "allUsers", "role": "READER"}]}'
+        self._request(f"storage/v1/b/maps/o/www%2F{name}", acl, "application/json", "PATCH")
 
 
 @pytest.fixture(autouse=True)
@@ -149,7 +160,7 @@ def sftp(sshd, home, tmp_path):
 def ftp_server(scheme, base, root, **settings):
     root.mkdir()
     authorizer = DummyAuthorizer()
-    authorizer.add_user("me", PASSWORD, str(root), perm="elradfmw")
+    authorizer.add_user("me", PASSWORD, str(root), perm="elradfmwM")
     handler = type("Handler", (base,), {"authorizer": authorizer, "auth_failed_timeout": 0.01, **settings})
     server, stop = FTPServer(("127.0.0.1", 0), handler, ioloop=IOLoop()), threading.Event()
 
@@ -170,6 +181,24 @@ def ftp_server(scheme, base, root, **settings):
 @pytest.fixture
 def ftp(tmp_path):
     with ftp_server("ftp", FTPHandler, tmp_path / "server") as folder:
+        yield folder
+
+
+class LikeIis(FTPHandler):
+    def pre_process_command(self, line, command, argument):
+        if command in ("MLSD", "MLST", "SITE"):
+            return self.respond("500 Command not understood.")
+        return super().pre_process_command(line, command, argument)
+
+    def ftp_RNTO(self, path):  # noqa: N802
+        if Path(path).exists():
+            return self.respond("550 Cannot create a file when that file already exists.")
+        return super().ftp_RNTO(path)
+
+
+@pytest.fixture
+def iis(tmp_path):
+    with ftp_server("ftp", LikeIis, tmp_path / "server") as folder:
         yield folder
 
 
@@ -198,6 +227,42 @@ def s3(s3_endpoint, home, monkeypatch):
     client = boto3.Session().client("s3", endpoint_url=s3_endpoint)
     yield Bucket(client)
     client.close()
+
+
+@pytest.fixture
+def s3_over_https(s3, s3_endpoint, tmp_path, monkeypatch):
+    """The bucket behind TLS, and the Content-Encoding with which each object is sent to it."""
+    certificate, labels = self_signed(tmp_path), {}
+
+    class Relay(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"  # For Expect: 100-continue.
+        timeout = 10
+
+        def do_GET(self):
+            if self.command == "PUT":
+                labels[self.path.rpartition("/")[2]] = self.headers["Content-Encoding"]
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            headers = {name: value for name, value in self.headers.items() if name != "Transfer-Encoding"}
+            answer = requests.request(
+                self.command, s3_endpoint + self.path, data=body, headers=headers, timeout=10
+            )
+            self.send_response_only(answer.status_code)
+            self.send_header("Content-Length", str(len(answer.content)))
+            self.send_header("Connection", "close")
+            self.end_headers()
+            self.wfile.write(answer.content)
+
+        do_PUT = do_HEAD = do_GET  # noqa: N815
+
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+    with HTTPServer(("127.0.0.1", 0), Relay) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        monkeypatch.setenv("AWS_ENDPOINT_URL", f"https://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("AWS_CA_BUNDLE", str(certificate))
+        yield s3, labels
+        server.shutdown()
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import json
 
-from sitemapcrawler.delivery.after_publish import run_after_publish
+from sitemapcrawler.delivery.deliver import run_after_publish
 from tests.support.site import Reply, Site
 
 KEY = "0123456789abcdef"

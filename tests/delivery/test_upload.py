@@ -1,3 +1,4 @@
+import getpass
 import gzip
 import os
 import shutil
@@ -5,19 +6,28 @@ import signal
 import stat
 import subprocess
 import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from lxml import etree
 
-from sitemapcrawler.delivery.upload import UnmarkedFiles, check_upload, upload
-from sitemapcrawler.errors import UsageError
+from sitemapcrawler.delivery.upload import UnmarkedFiles, check_upload, places_of, upload
+from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.config import Source, gather
 from sitemapcrawler.options.fields import Options
-from tests.support.crawls import grow_tree, listed_in, snapshot
-from tests.support.publishing import ROOT, numbered, publish
+from sitemapcrawler.publish.robots import SiteRobots
+from sitemapcrawler.records.summary import Status, Summary
+from sitemapcrawler.runs.build import write_sitemap
+from sitemapcrawler.sitemap.entry import Entry
+from tests.support.crawls import grow_tree, listed_in, snapshot, wait_until
+from tests.support.publishing import NOW, ROOT, numbered, publish, served
 
 PASSWORD = "hunter2-not-for-logs"
 KEY = "0123456789abcdef"
+LINE = f"Sitemap: {ROOT}sitemap.xml\n".encode()
+RULES = b"User-agent: *\nDisallow: /cart\n"
+EVERYONE = "http://acs.amazonaws.com/groups/global/AllUsers"
 
 pytestmark = pytest.mark.slow
 
@@ -28,11 +38,13 @@ class Uploader:
     def __init__(self, out):
         self.out, self._memory, self._digests = out, None, []
 
-    def __call__(self, url, pages, root=ROOT, **options):
-        staged = publish(self.out, pages, memory=self._memory, root=root, **options)
-        self._memory = staged.memory
+    def __call__(self, url, pages, root=ROOT, **arguments):
+        options = Options(out=self.out, upload=url, retries=0, robots=arguments.get("robots", "write"))
         unmarked = UnmarkedFiles(self._digests, lambda digests: setattr(self, "_digests", digests))
-        return upload(url, staged.to_serve, root, Options(out=self.out, upload=url, retries=0), unmarked)
+        with places_of(options, root) as places:
+            staged = publish(self.out, pages, memory=self._memory, root=root, **arguments)
+            self._memory = staged.state
+            return upload(Summary(root, Status.UNCHANGED, NOW), staged, places, options, unmarked)
 
 
 @pytest.fixture
@@ -45,21 +57,21 @@ def test_only_changed_files_are_sent_and_only_ours_are_deleted(destination, send
     for name, content in theirs.items():
         destination.put(name, content)
     first = send(destination.url, numbered(25), max_urls_per_file=10, with_="text,html", gzip=True)
-    assert (first.error, first.written[-2:]) == (None, ["sitemap.xml", "robots.txt"])
+    assert (first.error, first.uploaded_files[-2:]) == (None, ("sitemap.xml", "robots.txt"))
     assert destination.files() == snapshot(send.out) | theirs
 
     again = send(destination.url, numbered(25), max_urls_per_file=10, with_="text,html", gzip=True)
-    assert (again.error, again.written, again.deleted) == (None, [], [])
+    assert (again.error, again.uploaded_files, again.deleted_uploads) == (None, (), ())
 
     theirs["sitemap-7.xml.gz"] = destination.files()["sitemap-1.xml.gz"]  # A copy that the owner made.
     destination.put("sitemap-7.xml.gz", theirs["sitemap-7.xml.gz"])
-    assert send(destination.url, numbered(5)).written == ["sitemap.xml"]
+    assert send(destination.url, numbered(5)).uploaded_files == ("sitemap.xml",)
     assert set(snapshot(send.out)) == {"sitemap.xml", "robots.txt"}
     assert destination.files() == snapshot(send.out) | theirs
 
 
 def test_a_bucket_serves_each_file_with_its_type(s3, send):
-    types = {name: s3.get(name)["ContentType"] for name in send(s3.url, ["a"], gzip=True).written}
+    types = {name: s3.get(name)["ContentType"] for name in send(s3.url, ["a"], gzip=True).uploaded_files}
     assert types == {
         "sitemap-1.xml.gz": "application/gzip",
         "sitemap.xml": "application/xml",
@@ -68,9 +80,42 @@ def test_a_bucket_serves_each_file_with_its_type(s3, send):
     assert gzip.decompress(s3.files()["sitemap-1.xml.gz"]).startswith(b"<?xml")
 
 
-def test_a_google_bucket_gets_the_type_too(gs, send):
+def test_a_google_bucket_gets_the_type_too_and_is_told_not_to_cache(gs, send):
     send(gs.url, ["a"])
     assert gs.objects()["sitemap.xml"]["contentType"] == "application/xml"
+    assert gs.objects()["sitemap.xml"]["cacheControl"] == "no-cache"
+
+
+def test_a_replaced_google_object_keeps_its_readers(gs, send):
+    send(gs.url, ["a"])
+    gs.make_public("sitemap.xml")
+    assert send(gs.url, ["b"]).uploaded_files == ("sitemap.xml",)
+    assert [each["entity"] for each in gs.objects()["sitemap.xml"]["acl"]] == ["allUsers"]
+
+
+@pytest.mark.parametrize(
+    "access", [{}, {"ACL": "public-read"}, {"GrantRead": f"uri={EVERYONE}", "GrantFullControl": "id=0a1b2c"}]
+)
+def test_a_replaced_s3_object_keeps_its_readers_and_a_new_part_gets_those_of_the_index(s3, send, access):
+    s3.put("sitemap.xml", b"<urlset/>", **access)
+    s3.put("robots.txt", RULES, **access)
+    before = s3.grants("sitemap.xml")
+    written = send(s3.url, ["a"], gzip=True).uploaded_files
+    assert written == ("sitemap.xml.orig", "sitemap-1.xml.gz", "sitemap.xml", "robots.txt")
+    assert [s3.grants(name) for name in written] == [before] * 4
+
+
+def test_no_object_is_labelled_aws_chunked_over_https(s3_over_https, send):
+    bucket, labels = s3_over_https
+    assert send(bucket.url, ["a"]).error is None
+    assert labels == {"sitemap.xml": None, "robots.txt": None}
+
+
+def test_a_gzipped_robots_file_is_left_alone(s3, send):
+    s3.put("robots.txt", packed := gzip.compress(RULES), ContentEncoding="gzip")
+    (warning,) = send(s3.url, ["a"], site_robots=served(RULES)).warnings
+    assert "is not plain text" in warning
+    assert (s3.files()["robots.txt"], s3.get("robots.txt")["ContentEncoding"]) == (packed, "gzip")
 
 
 def test_not_even_the_verbose_log_shows_a_buckets_credentials(site, s3, crawl, monkeypatch):
@@ -87,9 +132,9 @@ def test_a_worker_whose_own_folder_is_old_or_empty_sends_what_the_destination_la
     old_copy = shutil.copytree(send.out, send.out.with_name("old"))
     send(ftp.url, numbered(45), max_urls_per_file=10)
     shutil.rmtree(send.out)
-    assert send(ftp.url, numbered(45), max_urls_per_file=10).written == []
+    assert send(ftp.url, numbered(45), max_urls_per_file=10).uploaded_files == ()
     send.out = old_copy
-    assert send(ftp.url, numbered(25), max_urls_per_file=10).deleted
+    assert send(ftp.url, numbered(25), max_urls_per_file=10).deleted_uploads
     assert ftp.files() == snapshot(old_copy)
 
 
@@ -101,28 +146,43 @@ def test_files_that_a_deploy_wiped_or_replaced_are_sent_again(ftp, send):
     send(ftp.url, numbered(25), max_urls_per_file=10)
     (ftp.path / "sitemap-2.xml").unlink()
     ftp.put("sitemap.xml", b"x" * len(ftp.files()["sitemap.xml"]))
-    assert send(ftp.url, numbered(25), max_urls_per_file=10).written == ["sitemap-2.xml", "sitemap.xml"]
+    assert send(ftp.url, numbered(25), max_urls_per_file=10).uploaded_files == (
+        "sitemap.xml.orig",
+        "sitemap-2.xml",
+        "sitemap.xml",
+    )
 
 
-def test_the_owners_robots_file_only_gains_the_line_and_our_copy_follows_the_site(ftp, send):
-    line = f"Sitemap: {ROOT}sitemap.xml\n".encode()
-    send(ftp.url, ["a"], site_robots=b"Disallow: /first\n")
-    send(ftp.url, ["a"], site_robots=b"Disallow: /second\n")
-    assert ftp.files()["robots.txt"] == b"Disallow: /second\n" + line
+@pytest.mark.parametrize(
+    "site_robots", [served(b"Disallow: /stale\n"), served(b""), SiteRobots(b"", True, True), SiteRobots()]
+)
+def test_a_robots_file_only_gains_the_line_whatever_the_site_serves(ftp, send, site_robots):
+    ftp.put("robots.txt", RULES)
+    send(ftp.url, ["a"], site_robots=served(RULES))
+    send(ftp.url, ["a"], site_robots=site_robots)
+    assert ftp.files()["robots.txt"] == RULES + LINE
     ftp.put("robots.txt", b"Disallow: /edited\n")
-    assert send(ftp.url, ["a"], site_robots=b"Disallow: /second\n").written == ["robots.txt"]
-    assert send(ftp.url, ["a"], site_robots=b"Disallow: /second\n").written == []
-    assert ftp.files()["robots.txt"] == b"Disallow: /edited\n" + line
+    send(ftp.url, ["a"], site_robots=site_robots)
+    assert ftp.files()["robots.txt"] == b"Disallow: /edited\n" + LINE
 
 
-@pytest.mark.parametrize("arguments", [{"site_robots": None}, {"root": f"{ROOT}docs/"}])
-def test_robots_is_kept_back_if_its_rules_are_unknown_or_the_folder_is_not_the_top(ftp, send, arguments):
-    assert send(ftp.url, ["a"], **arguments).written == ["sitemap.xml"]
+@pytest.mark.parametrize(
+    "arguments", [{"site_robots": SiteRobots()}, {"site_robots": served(RULES)}, {"root": f"{ROOT}docs/"}]
+)
+def test_no_robots_file_is_created_if_it_could_hide_one_or_the_folder_is_not_the_top(ftp, send, arguments):
+    summary = send(ftp.url, ["a"], **arguments)
+    assert summary.uploaded_files == ("sitemap.xml",)
+    assert "add this line" in summary.warnings[-1]
+
+
+def test_robots_leave_touches_no_robots_file(ftp, send):
+    ftp.put("robots.txt", RULES)
+    assert send(ftp.url, ["a"], robots="leave").uploaded_files == ("sitemap.xml",)
 
 
 def test_somebody_elses_file_is_never_replaced_by_a_part_or_a_page(ftp, send):
     ftp.put("sitemap.html", b"Our own page")
-    assert "left alone" in send(ftp.url, ["a"], with_="html").warnings[0]
+    assert "left alone" in send(ftp.url, ["a"], with_="html").warnings[-1]
     ftp.put("sitemap-2.xml", b"<urlset/>")
     before = ftp.files()
     assert "needs the name sitemap-2.xml" in send(ftp.url, numbered(25), max_urls_per_file=10).error
@@ -130,9 +190,102 @@ def test_somebody_elses_file_is_never_replaced_by_a_part_or_a_page(ftp, send):
     assert before["sitemap.html"] == b"Our own page"
 
 
-def test_sftp_files_can_be_read_by_the_web_server_whatever_the_umask(sftp, send):
-    send(sftp.url, ["a"])
-    assert stat.S_IMODE((sftp.path / "sitemap.xml").stat().st_mode) == 0o644
+@pytest.mark.parametrize("kind", ["ftp", "sftp"])
+def test_the_web_server_can_read_the_files_whatever_the_umask(request, kind, send):
+    server = request.getfixturevalue(kind)
+    umask = os.umask(0o077)  # That of the FTP server, which runs in this process.
+    try:
+        send(server.url, ["a"])
+    finally:
+        os.umask(umask)
+    paths = (server.path, server.path / "sitemap.xml", server.path / "robots.txt")
+    assert [stat.S_IMODE(path.stat().st_mode) for path in paths] == [0o755, 0o644, 0o644]
+
+
+@pytest.mark.parametrize("kind", ["ftp", "sftp"])
+def test_a_latin_1_name_in_the_folder_stops_nothing(request, kind, send):
+    server = request.getfixturevalue(kind)
+    if server.handler:
+        server.handler.unicode_errors = "surrogateescape"  # It sends the name's own bytes.
+    server.put(os.fsdecode(b"caf\xe9.html"), b"Menu")
+    assert send(server.url, ["a"]).uploaded_files == ("sitemap.xml", "robots.txt")
+
+
+def test_a_server_with_no_mlsd_that_renames_over_no_file_is_updated(iis, send):
+    iis.put("robots.txt", RULES)
+    send(iis.url, numbered(25), max_urls_per_file=10)
+    assert send(iis.url, ["b"]).error is None
+    assert iis.files() == snapshot(send.out) | {"robots.txt": RULES + LINE}
+
+
+def test_the_file_that_a_killed_upload_had_set_aside_is_put_back(iis, send):
+    iis.put("robots.txt.sitemapcrawler-old", RULES)
+    iis.put(".robots.txt.sitemapcrawler-tmp", RULES + LINE)
+    send(iis.url, ["a"])
+    assert iis.files() == snapshot(send.out) | {"robots.txt": RULES + LINE}
+
+
+def test_a_folder_that_cannot_be_listed_does_not_pass_for_an_empty_one(ftp, send):
+    ftp.put("robots.txt", RULES)
+    ftp.handler.ftp_CWD = lambda handler, path: handler.respond("550 Permission denied.")
+    assert "Permission denied" in send(ftp.url, ["a"]).error
+    assert ftp.files() == {"robots.txt": RULES}
+
+
+def test_ftp_uses_tls_where_the_server_has_it(ftps, send, monkeypatch):
+    monkeypatch.delenv("SSL_CERT_FILE")
+    summary = send(ftps.url.replace("ftps:", "ftp:"), ["a"])
+    assert (summary.error, summary.warnings) == (None, ())
+
+
+def test_ftp_warns_where_the_server_has_no_tls_and_ftps_sends_no_login(ftp, send):
+    assert "in the clear" in send(ftp.url, ["a"]).warnings[0]
+    logins = []
+    ftp.handler.ftp_USER = lambda handler, name: logins.append(name)
+    assert send(ftp.url.replace("ftp:", "ftps:"), ["a"]).error
+    assert logins == []
+
+
+def test_a_default_entry_in_netrc_leaves_the_ssh_agent_on(sftp, home, send, monkeypatch):
+    (home / ".netrc").touch(0o600)
+    (home / ".netrc").write_text(f"default login {getpass.getuser()} password {PASSWORD}\n")
+    # The path of a socket must be short.
+    with TemporaryDirectory() as folder:
+        socket = Path(folder, "agent")
+        monkeypatch.setenv("SSH_AUTH_SOCK", str(socket))
+        with subprocess.Popen(["ssh-agent", "-D", "-a", socket], stdout=subprocess.DEVNULL) as agent:
+            try:
+                wait_until(socket.exists)
+                subprocess.run(["ssh-add", "-q", home / ".ssh/id_ed25519"], check=True)
+                (home / ".ssh/id_ed25519").unlink()
+                assert send(sftp.url, ["a"]).error is None
+            finally:
+                agent.terminate()
+
+
+def test_build_is_guarded_by_the_destination_on_a_fresh_machine(destination, tmp_path):
+    def build(machine, count, public_url=ROOT, **options):
+        entries = map(Entry, numbered(count))
+        options |= {"out": tmp_path / machine, "upload": destination.url, "max_urls_per_file": 10}
+        return write_sitemap(entries, public_url=public_url, **options)
+
+    build("first", 25)
+    before = destination.files()
+    with pytest.raises(RefusedError, match="would lose 24 of its 25 URLs"):
+        build("second", 1)
+    with pytest.raises(RefusedError, match="another site"):
+        build("third", 25, "https://example.org/")
+    assert destination.files() == before
+    assert build("fourth", 1, force=True).deleted_uploads == (
+        "sitemap-1.xml",
+        "sitemap-2.xml",
+        "sitemap-3.xml",
+    )
+
+
+def test_a_dry_run_changes_nothing_at_the_destination(ftp, tmp_path):
+    write_sitemap([Entry("a")], public_url=ROOT, out=tmp_path / "out", upload=ftp.url, dry_run=True)
+    assert not ftp.path.exists()
 
 
 def test_sftp_refuses_a_host_whose_key_is_unknown_changed_or_revoked(sftp, sshd, home, send):
@@ -254,3 +407,30 @@ def test_a_failed_upload_is_exit_3_alerts_and_is_finished_by_the_next_run(site, 
     assert PASSWORD not in failed.said + alert.body.decode()
     assert crawl(site, "--upload", ftp.url, *flags).summary["uploaded_files"] == ["sitemap.xml", "robots.txt"]
     assert [hit.target for hit in site.requested("/hook|/beat")] == ["/hook", "/beat"]
+
+
+def test_fresh_machines_keep_the_pages_and_dates_of_the_sitemap_that_was_replaced(site, ftp, crawl):
+    def on_machine(name, *flags, **running):
+        return crawl(site, "--upload", ftp.url, *flags, state=f"{name}.db", out=name, **running)
+
+    grow_tree(site, 12)
+    site.page("/landing")
+    index = f"<sitemapindex><sitemap><loc>{site.url}maps/pages.xml</loc></sitemap></sitemapindex>".encode()
+    part = f"<urlset><url><loc>{site.url}landing</loc><lastmod>2025-03-04</lastmod></url></urlset>"
+    ftp.put("sitemap.xml", index)
+    (ftp.path / "maps").mkdir()
+    (ftp.path / "maps/pages.xml").write_text(part)
+    on_machine("first", "--max-urls-per-file", 10)
+    assert ftp.files()["sitemap.xml.orig"] == index
+
+    shutil.rmtree(ftp.path / "maps")
+    assert (
+        "Deleted at the destination, as no longer needed: sitemap-1.xml, sitemap-2"
+        in on_machine("second").said
+    )
+    assert b"/landing</loc><lastmod>2025-03-04" in ftp.files()["sitemap.xml"]
+
+    before = ftp.files()
+    site.page("/", main="Back soon")
+    assert "of its 13 URLs in ftp://127.0.0.1" in on_machine("third", exit=3).said
+    assert ftp.files() == before

@@ -1,7 +1,7 @@
 import json
 import time
 
-from sitemapcrawler.delivery.deliver import verify_published
+from sitemapcrawler.delivery.verify import verify_published
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.summary import Status, Summary

@@ -5,7 +5,7 @@ from lxml import etree
 
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.rows.build import build, write_sitemap
+from sitemapcrawler.runs.build import build, write_sitemap
 from sitemapcrawler.sitemap.entry import Alternate, Entry, Video
 from tests.support.publishing import NOW, ROOT, children, listed
 

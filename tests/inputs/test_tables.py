@@ -7,7 +7,7 @@ import xlsxwriter
 from sitemapcrawler import UsageError, read_sitemap
 from sitemapcrawler.inputs.formats import read_pairs
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.rows.build import build
+from sitemapcrawler.runs.build import build
 from tests.support.publishing import NOW, ROOT, children
 
 A, B = ROOT + "tea", ROOT + "cake"
@@ -161,3 +161,16 @@ def test_a_date_or_duration_out_of_range_is_named_by_its_row(tmp_path, days, sho
         sheet.write_number("B3", days, workbook.add_format({"num_format": shown_as}))
     with pytest.raises(UsageError, match="line 3: a date or a duration is out of range"):
         locations(tmp_path / "dates")
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"url;MIME Type\n{A};Text/HTML\n{B};Application/PDF\n{ROOT}a.css;Text/CSS\n",
+        f"url,Content type\n{A},News/Events\n{B},\n{ROOT}a.png, image/png\n",
+        f'{{"url": "{A}"}}\n{{"url": "{B}"}}\n{{"url": "a.png", "content_type": "image/png"}}',
+    ],
+)
+def test_build_leaves_out_the_rows_whose_media_type_is_no_page(saved, tmp_path, content):
+    summary = build(str(saved(content)), Options(public_url=ROOT, out=tmp_path / "out", now=NOW))
+    assert summary.outcomes == {"listed": 2, "not-a-page": 1}

@@ -9,8 +9,9 @@ import pytest
 
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.files import check_out, published_locations
-from tests.support.publishing import NOW, ROOT, contents, listed, numbered, parts, publish, staging
+from sitemapcrawler.publish.files import check_out
+from sitemapcrawler.publish.published import published_locations
+from tests.support.publishing import NOW, ROOT, contents, listed, numbered, parts, publish, served, staging
 
 OPTIONS = {"max_urls_per_file": 10}
 CHANGES = {
@@ -41,12 +42,14 @@ def publish_until_killed(out, steps, pages, **arguments):
 @pytest.mark.parametrize("stored", ["old", "new", "none"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_kill_at_any_step_leaves_a_whole_sitemap_and_the_rerun_ends_the_same(tmp_path, change, stored):
-    first = publish(tmp_path / "first", numbered(40), with_="html,text", site_robots=b"# one\n", **OPTIONS)
+    first = publish(
+        tmp_path / "first", numbered(40), with_="html,text", site_robots=served(b"Allow: /1\n"), **OPTIONS
+    )
     pages, options = CHANGES[change]
-    run = {"now": NOW + timedelta(days=1), "site_robots": b"# two\n", **options}
-    old = None if stored == "none" else first.memory
+    run = {"now": NOW + timedelta(days=1), "site_robots": served(b"Allow: /2\n"), **options}
+    old = None if stored == "none" else first.state
     whole = shutil.copytree(tmp_path / "first", tmp_path / "whole")
-    new = publish(whole, pages, memory=old, **run).memory
+    new = publish(whole, pages, memory=old, **run).state
     for steps in count():
         out = shutil.copytree(tmp_path / "first", tmp_path / str(steps))
         finished = publish_until_killed(out, steps, pages, memory=old, **run)
@@ -62,7 +65,7 @@ def test_nothing_changes_until_it_is_put_in_place(tmp_path):
     publish(tmp_path, numbered(3))
     before = contents(tmp_path)
     with staging(tmp_path, numbered(30), **OPTIONS) as staged:
-        assert staged.to_upload[-1] == "sitemap.xml"
+        assert staged.changed_to_serve[-1] == "sitemap.xml"
         assert len(listed(tmp_path)) == 3
     assert contents(tmp_path) == before
 
@@ -84,7 +87,7 @@ def test_other_peoples_files_stay_even_with_the_name_or_bytes_of_ours(tmp_path):
     theirs["sitemap-copy-2.xml"] = shutil.copy(
         tmp_path / "sitemap-2.xml", tmp_path / "sitemap-copy-2.xml"
     ).read_bytes()
-    staged = publish(tmp_path, numbered(12), memory=staged.memory)
+    staged = publish(tmp_path, numbered(12), memory=staged.state)
     assert staged.deleted == ("sitemap-2.xml", "sitemap-3.xml", "sitemap.2.html")
     assert theirs.items() <= contents(tmp_path).items()
 
@@ -93,8 +96,15 @@ def test_text_goes_on_in_further_files_which_go_when_unwanted(tmp_path):
     staged = publish(tmp_path, ["a?b&c", "d", "e"], with_="text", max_urls_per_file=2)
     assert (tmp_path / "sitemap.txt").read_text() == f"{ROOT}a?b&c\n{ROOT}d\n"
     assert (tmp_path / "sitemap.2.txt").read_text() == f"{ROOT}e\n"
-    publish(tmp_path, ["d"], memory=staged.memory)
+    publish(tmp_path, ["d"], memory=staged.state)
     assert set(contents(tmp_path)) == {"sitemap.xml", "robots.txt"}
+
+
+def test_the_sites_own_sitemap_is_kept_once_and_is_not_for_the_site(tmp_path):
+    for content in (b"<urlset>first</urlset>", b"<urlset>second</urlset>"):
+        (tmp_path / "sitemap.xml").write_bytes(content)
+        assert publish(tmp_path, ["a"]).to_serve == ("sitemap.xml", "robots.txt")
+        assert (tmp_path / "sitemap.xml.orig").read_bytes() == b"<urlset>first</urlset>"
 
 
 def test_the_indexnow_key_is_written(tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.publish.files import published_locations
+from sitemapcrawler.publish.published import published_locations
 from sitemapcrawler.sitemap.entry import Entry, News
 from tests.support.publishing import NOW, ROOT, children, contents, listed, numbered, parts, publish, unpacked
 
@@ -37,13 +37,13 @@ def test_any_urls_are_written_within_the_limits_each_once_and_read_back(runs, re
         out, memory = Path(folder), None
         for pages, options in runs:
             staged = publish(out, pages, memory=memory, **options)
-            memory = staged.memory if remembers else None
+            memory = staged.state if remembers else None
             assert listed(out) == sorted(published_locations(out)) == sorted(ROOT + page for page in pages)
             assert set(contents(out)) == {"sitemap.xml", "robots.txt", *parts(out)}
             for name, locs in parts(out).items():
                 assert 1 <= len(locs) <= options["max_urls_per_file"]
                 assert len(unpacked(out / name)) <= options["max_bytes_per_file"]
-            assert publish(out, pages, memory=memory, now=LATER, **options).to_upload == ()
+            assert publish(out, pages, memory=memory, now=LATER, **options).changed_to_serve == ()
 
 
 @settings(max_examples=25)
@@ -61,9 +61,9 @@ def test_one_page_rewrites_one_part_or_two_when_it_splits(steps, limit, remember
             else:
                 del pages[number]
             before = parts(out)
-            memory = staged.memory if remembers else None
+            memory = staged.state if remembers else None
             staged = publish(out, pages.values(), memory=memory, max_urls_per_file=limit)
-            touched = {*staged.to_upload, *staged.deleted} - {"sitemap.xml"}
+            touched = {*staged.changed_to_serve, *staged.deleted} - {"sitemap.xml"}
             assert len(touched & set(before)) <= 1
             assert len(touched - set(before)) <= 1
 
@@ -92,7 +92,7 @@ def test_the_index_dates_a_part_by_its_newest_page_or_the_last_removal(tmp_path,
     staged = publish(tmp_path, pages, split="section")
     for now in (LATER, LATER + timedelta(days=1)):
         staged = publish(
-            tmp_path, pages[1:], split="section", now=now, memory=staged.memory if remembers else None
+            tmp_path, pages[1:], split="section", now=now, memory=staged.state if remembers else None
         )
         dates = [entry["lastmod"] for entry in children(tmp_path / "sitemap.xml")]
         assert dates == ["2026-06-16T12:00:00Z", "2026-05-16T12:00:00Z"]

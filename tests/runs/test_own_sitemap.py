@@ -1,6 +1,7 @@
 """The site's own sitemap: where it is read from, and how long its pages stay."""
 
 import gzip
+import shutil
 from itertools import pairwise
 
 import pytest
@@ -84,6 +85,49 @@ def test_our_own_files_keep_no_page_listed(club):
     club.show(["/sitemap.xml", "/renamed.xml"], {"body": (club.out / "sitemap.xml").read_text()})
     club.run(1, with_="text")
     assert unlinked(club) == set()
+
+
+def replace_own_sitemap(site, *paths, **options):
+    site.out.mkdir()
+    (site.out / "sitemap.xml").write_text(urlset(*paths))
+    return site.run(0, **options)
+
+
+@pytest.mark.parametrize("lost", ["state", "out"])
+@pytest.mark.parametrize("options", [{}, {"gzip": True}])
+def test_only_the_pages_that_no_link_reached_outlast_a_sitemap_that_is_replaced(club, lost, options):
+    club.pages["/news/0"] = page("/news/0", ["/offer"])
+    assert replace_own_sitemap(club, "/landing", "/offer", "/gone", **options).removed == 1
+    club.pages["/news/0"] = page("/news/0")
+    shutil.rmtree(getattr(club, lost))
+    club.run(1)
+    assert unlinked(club) == {"/landing"}
+
+
+def test_an_inherited_page_that_fails_while_there_is_no_state_comes_back(club):
+    replace_own_sitemap(club, "/landing")
+    for day, answer in enumerate([{"body": "", "status": 503}, page("/landing")], 1):
+        shutil.rmtree(club.state)
+        club.pages["/landing"] = answer
+        club.run(day)
+    assert unlinked(club) == {"/landing"}
+
+
+def test_a_sitemap_that_was_replaced_unread_is_read_from_its_copy(club):
+    replace_own_sitemap(club, "/landing", ignore="sitemaps")
+    assert unlinked(club) == set()
+    club.run(1)
+    assert unlinked(club) == {"/landing"}
+
+
+def test_the_pages_stay_when_the_owner_puts_our_file_in_its_place(club):
+    club.pages["/sitemap.xml"] = {"body": urlset("/landing")}
+    club.run(0)
+    club.pages["/sitemap.xml"] = {"body": (club.out / "sitemap.xml").read_text()}
+    shutil.rmtree(club.state)
+    shutil.rmtree(club.out)
+    assert complaints(club.run(1)) == []
+    assert unlinked(club) == {"/landing"}
 
 
 def test_its_pages_outlast_a_site_that_redirects_every_missing_address(club):

@@ -178,7 +178,7 @@ def test_a_404_repeals_the_rules_for_later_bad_days_too(site):
         site.pages["/robots.txt"] = answer
         site.run(day)
     assert "/shop/" in site.lastmods()
-    assert site.rules() == {f"Sitemap: {ORIGIN}/sitemap.xml"}
+    assert "Disallow: /shop/" in site.rules(), "whoever puts the copy on the site must lose no rule"
 
 
 def test_a_page_is_fetched_whole_if_it_is_not_listed_and_after_thirty_days(site):

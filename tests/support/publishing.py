@@ -7,26 +7,26 @@ from lxml import etree
 
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.files import stage
+from sitemapcrawler.publish.robots import SiteRobots
+from sitemapcrawler.publish.state import PublishState
 from sitemapcrawler.sitemap.entry import Entry
+from sitemapcrawler.sitemap.write.writer import line_of
 
 ROOT = "https://example.com/"
 NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
+NO_ROBOTS = SiteRobots(b"", is_fresh=True, is_absent=True)
 
 
-def staging(
-    out, pages, *, now=NOW, memory=None, site_robots=b"", root=ROOT, is_robots_remembered=False, **options
-):
-    """``pages`` are entries, or paths below the root."""
+def served(content):
+    return SiteRobots(content, is_fresh=True)
+
+
+def staging(out, pages, *, now=NOW, memory=None, site_robots=NO_ROBOTS, root=ROOT, **options):
+    """``pages`` are entries, or paths below the root. ``memory`` is the state that an earlier call gave."""
     entries = sorted((Entry(root + p) if isinstance(p, str) else p for p in pages), key=lambda e: e.loc)
-    return stage(
-        entries,
-        root,
-        Options(out=out, **options),
-        now,
-        memory=memory,
-        site_robots=site_robots,
-        is_robots_remembered=is_robots_remembered,
-    )
+    lines = (line_of(entry, now) for entry in entries)
+    state = PublishState.from_json(memory and memory.to_json())
+    return stage(lines, root, Options(out=out, **options), now, state, site_robots)
 
 
 def publish(out, pages, **arguments):

@@ -1,10 +1,11 @@
-"""Cutting sorted URLs into parts. A part is a range of URLs, so a page that comes or goes touches one."""
+"""Cutting a sitemap into files."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
+from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE
 from sitemapcrawler.sitemap.write.writer import MAX_FRAME_BYTES, Limits, Line
 
 FILL = 0.9
@@ -18,8 +19,40 @@ class Range(NamedTuple):
     number: int
 
 
+class Filler:
+    """Fills one file after another with entries in any order, and gives each file's to ``on_file``."""
+
+    def __init__(self, limits: Limits, on_file: Callable[[list[bytes]], object]) -> None:
+        self._limits, self._on_file = limits, on_file
+        self._entries: list[bytes] = []
+        self._size = self._articles = 0
+
+    def add(self, entry: bytes, articles: int = 0) -> bool:
+        """False if no file could hold it. ``articles`` are those of the news extension."""
+        if len(entry) > self._limits.size:
+            return False
+        if (
+            len(self._entries) == self._limits.urls
+            or self._size + len(entry) > self._limits.size
+            or self._articles + articles > MAX_NEWS_PER_FILE
+        ):
+            self.finish_file()
+        self._entries.append(entry)
+        self._size += len(entry)
+        self._articles += articles
+        return True
+
+    def finish_file(self) -> None:
+        if self._entries:
+            self._on_file(self._entries)
+            self._entries, self._size, self._articles = [], 0, 0
+
+
 class Splitter:
-    """Takes lines in order of URL and gives numbered parts, holding about two files' worth at most."""
+    """Takes lines in order of URL and gives numbered parts, holding about two files' worth at most.
+
+    A part is a range of URLs, so a page that comes or goes touches one.
+    """
 
     def __init__(self, limits: Limits, ranges: Sequence[Range], free_numbers: Iterator[int]) -> None:
         self._limits = limits

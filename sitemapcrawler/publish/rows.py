@@ -1,0 +1,260 @@
+"""Collecting the rows or entries of ``build`` and giving them back valid, sorted and each once."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime, timedelta
+from enum import Enum
+
+from sitemapcrawler import urls
+from sitemapcrawler.dates import AmbiguousDateError, utc, w3c
+from sitemapcrawler.inputs import cells
+from sitemapcrawler.inputs.formats import NOT_UTF8
+from sitemapcrawler.inputs.row import Row, RowError
+from sitemapcrawler.options.fields import Options
+from sitemapcrawler.records.page import Outcome
+from sitemapcrawler.records.summary import Reason
+from sitemapcrawler.sitemap import languages, limits
+from sitemapcrawler.sitemap.entry import Alternate, Entry, News, Video
+from sitemapcrawler.sitemap.extensions import file_url, has_text, missing_video_fields, valid_video
+from sitemapcrawler.sitemap.write.sorting import Sorter
+from sitemapcrawler.sitemap.write.writer import DEFAULT_PRIORITY, Line, line_of, url_element
+from sitemapcrawler.text import counted, one_line
+
+MAX_EXAMPLE_LENGTH = 120
+CLOCK_SLACK = timedelta(days=1)
+"""A local time that is taken for UTC can be this far ahead."""
+
+EARLIEST_LASTMOD = "1970-01-01T00:00:00Z"
+
+NumberedLine = tuple[str, int, bytes, float, str, str, bytes]
+"""A ``Line``, with its row's number after its location."""
+
+_UNDECODED = re.compile("[\ud800-\udfff]")
+# Words, a spreadsheet's error, formula or total, or a JSON value: each would resolve as a relative path.
+_NO_ADDRESS = re.compile(r"[#=\[{<\"'“]|[^/?]*\s[^/]*$|(?i:https?(?:/|:(?!//)))|(?:Total|TOTAL)$")
+
+
+class Omission(Enum):
+    """With an outcome, the whole row is left out. With None, only a value is."""
+
+    NO_URL = (Outcome.EXCLUDED, "no URL")
+    NOT_A_URL = (Outcome.EXCLUDED, "not an http(s) URL or a path")
+    TOO_LONG = (Outcome.OVER_LIMIT, "a URL of 2,048 characters or more")
+    OUTSIDE = (Outcome.OUT_OF_SCOPE, "outside --public-url")
+    NOT_INDEXABLE = (Outcome.NOINDEX, "marked as not indexable in the table")
+    NOT_A_PAGE = (Outcome.NOT_A_PAGE, "a content type that is neither HTML nor PDF")
+    REPEAT = (Outcome.DUPLICATE, "a repeat of an earlier URL")
+    LASTMOD = (None, "a lastmod that is not a whole date with a known zone")
+    IMPLAUSIBLE = (None, "a lastmod in the future or before 1970")
+    CHANGEFREQ = (None, "a changefreq other than always, hourly, daily, weekly, monthly, yearly or never")
+    PRIORITY = (None, "a priority that is not a number from 0.0 to 1.0")
+    IMAGE = (None, "an image with no valid address, or past the 1,000 that a page may have")
+    VIDEO = (None, "a video that lacks a thumbnail, title, description or address of its own")
+    ALTERNATE = (None, "an alternate with an invalid language code or address")
+    NEWS = (None, "news that lacks a name, a title or a valid language")
+
+    def __init__(self, outcome: Outcome | None, description: str) -> None:
+        self.outcome = outcome
+        self.description = description
+
+
+class Omissions:
+    def __init__(self) -> None:
+        self._counts = Counter[Omission]()
+        self._examples: dict[Omission, str] = {}
+
+    def add(self, omission: Omission, value: object, line: int | None = None) -> None:
+        if omission not in self._examples:
+            example = one_line(str(value).encode(errors="replace").decode())
+            if len(example) > MAX_EXAMPLE_LENGTH:
+                example = example[:MAX_EXAMPLE_LENGTH] + "…"
+            if line:
+                example = f"{example} (line {line})".lstrip()
+            self._examples[omission] = example
+        self._counts[omission] += 1
+
+    @property
+    def reasons(self) -> tuple[Reason, ...]:
+        return tuple(
+            Reason(omission.outcome, omission.description, count, self._examples[omission])
+            for omission, count in self._counts.most_common()
+            if omission.outcome
+        )
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        warnings = []
+        for omission, count in self._counts.most_common():
+            if omission.outcome is None:
+                times = "once" if count == 1 else f"{count:,} times, first"
+                warnings.append(f"Left out {omission.description}, {times}: {self._examples[omission]}")
+        return tuple(warnings)
+
+
+class Locations:
+    def __init__(self, root: str, options: Options) -> None:
+        self._root = root
+        self._origin = urls.origin(root)
+        self._dropped = options.dropped_parameters
+        host = re.escape(urls.host(root).removeprefix("www."))
+        self._lacks_scheme = re.compile(rf"(?i)www\.[\w-]+\.|{host}(?:[:/?]|$)").match
+
+    def of(self, text: str) -> str | Omission:
+        path = text.removeprefix(self._origin)
+        if urls.is_normal_path(path):
+            loc = self._origin + path
+        elif text in cells.NO_VALUE:
+            return Omission.NO_URL
+        else:
+            resolved = self._resolved(text)
+            if resolved is None:
+                return Omission.NOT_A_URL
+            loc = resolved
+        if len(loc) > urls.MAX_URL_LENGTH:
+            return Omission.TOO_LONG
+        is_inside = loc.startswith(self._root) or loc + "/" == self._root
+        return loc if is_inside else Omission.OUTSIDE
+
+    def _resolved(self, text: str) -> str | None:
+        if _NO_ADDRESS.match(text) or "\0" in text or "\n" in text:
+            return None
+        url = urls.absolute(f"//{text}" if self._lacks_scheme(text) else text, self._root)
+        return url and urls.without_tracking(url, self._dropped)
+
+
+class EntryCollector:
+    def __init__(self, sorter: Sorter[NumberedLine], root: str, options: Options, now: datetime) -> None:
+        self.omissions = Omissions()
+        self.count = 0
+        self._words = 0
+        self._first_word = ""
+        self._sorter = sorter
+        self._locations = Locations(root, options)
+        self._latest = w3c(now + CLOCK_SLACK)
+        self._now = now
+        self._wants_titles = "html" in options.with_
+
+    def add_rows(self, rows: Iterable[Row]) -> None:
+        for row in rows:
+            self._add(row)
+
+    def add_entries(self, entries: Iterable[Entry]) -> None:
+        for number, entry in enumerate(entries, 1):
+            values = (entry.loc, entry.lastmod, entry.changefreq, entry.priority, entry.title)
+            loc, lastmod, changefreq, priority, title = ("" if v is None else str(v).strip() for v in values)
+            row = (number, loc, lastmod, changefreq, priority, title, None)
+            has_extensions = entry.images or entry.videos or entry.alternates or entry.news
+            self._add(row, entry if has_extensions else None)
+
+    def _add(self, row: Row, extended: Entry | None = None) -> None:
+        line, url, lastmod, changefreq, priority, title, mark = row
+        if mark:
+            omission = Omission.NOT_A_PAGE if mark is Outcome.NOT_A_PAGE else Omission.NOT_INDEXABLE
+            self.omissions.add(omission, url, line)
+            return
+        if not self._wants_titles or title in cells.NO_VALUE:
+            title = ""
+        if not (url.isascii() and title.isascii()) and _UNDECODED.search(url + title):
+            raise RowError(line, NOT_UTF8)
+        loc = self._locations.of(url)
+        if not isinstance(loc, str):
+            self.omissions.add(loc, url, line)
+            return
+        lastmod = lastmod and self._lastmod(lastmod, line)
+        frequency, weight = cells.read_hints(changefreq, priority)
+        if frequency is None and changefreq not in cells.NO_VALUE:
+            self.omissions.add(Omission.CHANGEFREQ, changefreq, line)
+        if weight is None and priority not in cells.NO_VALUE:
+            self.omissions.add(Omission.PRIORITY, priority, line)
+        if extended:
+            moment = datetime.fromisoformat(lastmod) if lastmod else None
+            entry = replace(extended, loc=loc, lastmod=moment, changefreq=frequency, priority=weight)
+            written = line_of(with_valid_extensions(entry, self.omissions), self._now)
+            xml, news_xml = written.xml, written.news_xml
+        else:
+            xml, news_xml = url_element(loc, lastmod, frequency, weight), b""
+        record = (loc, line, xml, DEFAULT_PRIORITY if weight is None else weight, lastmod, title, news_xml)
+        self._sorter.add(record, len(loc) + len(xml) + len(title))
+        self.count += 1
+        if url.isalpha():
+            self._words += 1
+            self._first_word = self._first_word or f"{url} (line {line})"
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """A word is a valid relative URL, but a few among other URLs are more likely a title or a total."""
+        if not 0 < self._words * 2 < self.count:
+            return self.omissions.warnings
+        doubt = f"Took {counted(self._words, 'plain word')} for a page's path, such as {self._first_word}"
+        return (doubt, *self.omissions.warnings)
+
+    def _lastmod(self, text: str, line: int) -> str:
+        try:
+            lastmod = cells.read_date(text)
+        except AmbiguousDateError as readings:
+            raise RowError(line, f"the date {text} can mean {readings}. Write dates as YYYY-MM-DD.") from None
+        except ValueError:
+            self.omissions.add(Omission.LASTMOD, text, line)
+            return ""
+        if lastmod and not EARLIEST_LASTMOD <= lastmod <= self._latest:
+            self.omissions.add(Omission.IMPLAUSIBLE, text, line)
+            return ""
+        return lastmod
+
+    def __iter__(self) -> Iterator[Line]:
+        """The lines in order of URL. If several rows have one URL, the first is used."""
+        previous = None
+        for loc, line, xml, priority, lastmod, title, news_xml in self._sorter:
+            if loc == previous:
+                self.omissions.add(Omission.REPEAT, loc, line)
+            else:
+                previous = loc
+                yield Line(loc, xml, priority, lastmod, title, news_xml)
+
+
+def with_valid_extensions(entry: Entry, omissions: Omissions) -> Entry:
+    page = entry.loc
+    images = list(dict.fromkeys(file_url(image, page) for image in entry.images))
+    videos = [_video(video, page) for video in entry.videos]
+    alternates = [_alternate(alternate, page) for alternate in entry.alternates]
+    news = entry.news and _news(entry.news)
+    valid = replace(
+        entry,
+        images=tuple(filter(None, images))[: limits.MAX_IMAGES_PER_PAGE],
+        videos=tuple(dict.fromkeys(filter(None, videos))),
+        alternates=tuple({link.hreflang.lower(): link for link in alternates if link}.values()),
+        news=news,
+    )
+    for omission, count in (
+        (Omission.IMAGE, len(images) - len(valid.images)),
+        (Omission.VIDEO, videos.count(None)),
+        (Omission.ALTERNATE, alternates.count(None)),
+        (Omission.NEWS, bool(entry.news and not news)),
+    ):
+        for _ in range(count):
+            omissions.add(omission, page)
+    return valid
+
+
+def _video(given: Video, page: str) -> Video | None:
+    video = valid_video(given, page)
+    if missing_video_fields(video):
+        return None
+    return video
+
+
+def _alternate(alternate: Alternate, page: str) -> Alternate | None:
+    code = languages.meant_hreflang(alternate.hreflang.strip())
+    href = file_url(alternate.href, page)
+    if href and languages.is_hreflang(code):
+        return Alternate(code, href)
+    return None
+
+
+def _news(news: News) -> News | None:
+    language = languages.meant_news_language(news.language.strip())
+    if not (languages.is_news_language(language) and has_text(news.name) and has_text(news.title)):
+        return None
+    return News(news.name, language, utc(news.publication_date), news.title)

@@ -1,0 +1,79 @@
+"""Publishing a judged crawl: past the guard, into ``--out``, and on to the site."""
+
+import heapq
+from dataclasses import replace
+
+from sitemapcrawler.delivery.deliver import deliver
+from sitemapcrawler.delivery.upload import places_of
+from sitemapcrawler.publish import guard
+from sitemapcrawler.publish.files import Staged, stage
+from sitemapcrawler.publish.state import PublishState
+from sitemapcrawler.records.summary import MAX_URLS_NAMED, Status, Summary
+from sitemapcrawler.runs.counts import Examples
+from sitemapcrawler.runs.entries import entries
+from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.losses import Losses
+from sitemapcrawler.runs.own_sitemap import inheritance
+from sitemapcrawler.runs.remembered_robots import site_robots
+from sitemapcrawler.sitemap.write.writer import line_of
+from sitemapcrawler.store import history
+from sitemapcrawler.store.pages import Pages
+from sitemapcrawler.store.runs import Location, Run
+
+
+def publish(job: Job, run: Run, location: Location, summary: Summary, signs: guard.Signs) -> Summary:
+    """The summary, now with the run's status and files. Safe to repeat after a crash."""
+    options, scope = job.options, location.scope
+    state = PublishState.from_json(run.site.state().layout)
+    own_sitemap = state.own_sitemap
+    summary = summary.warned(*own_sitemap.warnings).advised(*own_sitemap.notes)
+    with places_of(options, scope.root) as places:
+        losses = Losses(run, scope, options, summary, places.all)
+        summary = _with_removed_from_files(summary, run, losses, options.dry_run)
+        decision = guard.decide(losses.evidence(signs), options, state.forced)
+        if decision.refusal:
+            return replace(summary, status=Status.REFUSED, error=decision.refusal)
+
+        inherited = inheritance(run, own_sitemap)
+        if own_sitemap.is_replaced:
+            own_sitemap = replace(own_sitemap, inherited=inherited)
+        state = state.but(forced=decision.forced, own_sitemap=own_sitemap)
+        left_out = Examples()
+        lines = (line_of(entry, run.now) for entry in entries(Pages(run), scope, options, run.now, left_out))
+        robots = site_robots(job, location, state)
+        with stage(lines, scope.root, options, run.now, state, robots, inherited) as staged:
+            summary = summary.warned(*decision.warnings, *losses.warnings(), *left_out.sentences())
+            summary = staged.added_to(summary)
+            if options.dry_run:
+                return summary.warned(places.unread_warning)
+            _store_plan(job, run, staged)
+            losses.record_size()
+            staged.put_in_place()
+        return deliver(summary, staged, places, run.site, options, job.start)
+
+
+def _with_removed_from_files(summary: Summary, run: Run, losses: Losses, is_dry_run: bool) -> Summary:
+    """A first run has no earlier one to count against, but the files that it replaces may lose URLs."""
+    if run.site.state().baseline_run:
+        return summary
+    if is_dry_run:
+        summary = replace(summary, removed_urls=tuple(heapq.nsmallest(MAX_URLS_NAMED, losses.removed_urls())))
+    return replace(summary, removed=losses.removed)
+
+
+def _store_plan(job: Job, run: Run, staged: Staged) -> None:
+    """This is stored first: once a file is in place, nothing else shows that it changed."""
+    before = run.site.state()
+    changes = dict.fromkeys(staged.changed_to_serve, True) | dict.fromkeys(staged.deleted, False)
+    # A robots.txt that waited may since have become a copy, which must not reach the site.
+    waiting = {
+        name: exists
+        for name, exists in before.pending_files.items()
+        if name not in changes and (name in staged.to_serve or not exists)
+    }
+    pending = {}
+    if job.options.after_publish or waiting:
+        pending = waiting | changes
+    run.site.remember(layout=staged.state.to_json(), pending_files=pending)
+    if job.options.indexnow_key and (changes or before.baseline_run):
+        history.queue_announcements(run)
