@@ -1,12 +1,12 @@
 """``--verify``: asking the site for the published files, as a search engine would."""
 
 import time
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from sitemapcrawler import urls
+from sitemapcrawler.compression import gunzipped
 from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
@@ -18,8 +18,6 @@ from sitemapcrawler.sitemap.write.names import ENTRY_POINT
 
 _FIRST_PAUSE_SECONDS = 1.0
 _MAX_PAUSE_SECONDS = 15.0
-_GZIP_MAGIC = b"\x1f\x8b"
-_GZIP_WINDOW = 16 + zlib.MAX_WBITS
 
 
 def verify_published(summary: Summary, options: Options, fetcher: Fetcher) -> Summary:
@@ -77,12 +75,7 @@ def _difference(url: str, published: bytes, fetcher: Fetcher) -> str | None:
 
 def _unpacked(content: bytes) -> bytes:
     """A server may undo a file's gzip, and git or FTP may change its line ends. It is still that file."""
-    if content.startswith(_GZIP_MAGIC):
-        try:
-            content = zlib.decompressobj(_GZIP_WINDOW).decompress(content, MAX_BYTES_PER_FILE + 1)
-        except zlib.error:
-            return b""
-    return content.replace(b"\r\n", b"\n")
+    return gunzipped(content, MAX_BYTES_PER_FILE + 1).replace(b"\r\n", b"\n")
 
 
 def verify_robots(sitemap: str, fetcher: Fetcher) -> str | None:

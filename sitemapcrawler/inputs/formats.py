@@ -1,23 +1,32 @@
 """Telling a workbook, JSON Lines, a table and a list of URLs apart, and reading the rows of each."""
 
+import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import lru_cache, partial
 from io import BufferedReader, TextIOWrapper
 from itertools import chain, islice
+from operator import itemgetter
 
 from pydantic_core import from_json
 from w3lib.encoding import read_bom
 
 from sitemapcrawler.inputs.header import Header, Lines, find_header, has_columns
-from sitemapcrawler.inputs.row import Marks, Row, RowError, field_of, mark_of, marking_columns, positions
-from sitemapcrawler.inputs.table import MAX_ROW_LENGTH, NOT_A_ROW, table_cells, table_rows
+from sitemapcrawler.inputs.row import (
+    NOT_UTF8,
+    Marks,
+    Row,
+    RowError,
+    field_of,
+    mark_of,
+    marking_columns,
+    positions,
+)
 
 ZIP_MAGIC = b"PK\x03\x04"
 HEADER_WITHIN_ROWS = 100
 MAX_HEAD_LINES = 10_000
-
-NOT_UTF8 = "this is not UTF-8. Save the file with that encoding (in a spreadsheet, as CSV UTF-8)."
 
 _OTHER_FORMATS = (
     (re.compile(r"\udcd0\udccf\x11"), "this is an XLS workbook, or has a password. Save it as XLSX or CSV."),
@@ -36,6 +45,17 @@ _NEW = re.compile(r"(?i)\b(?:new|to|target|destination|after|neue?|nouvelle)(?:\
 _Numbered = Iterator[tuple[int, str]]
 
 
+MAX_ROW_LENGTH = 4 * 1024 * 1024
+
+NOT_A_ROW = re.compile(
+    r'[\s,;|"+=:\-\u2500-\u257f\x1a]*+(?:\(\d+ rows?\)\s*|\d+ rows? in set.*\s*|```\w*\s*)?'
+)
+"""An empty row, a table's rule or fence, or the count that a database prints below it."""
+
+_ALWAYS_QUOTED = ",;"
+"""With other separators, database clients print a quotation mark as it is."""
+
+
 def read_rows(file: BufferedReader, column: str | None = None, needs_header: bool = True) -> Iterator[Row]:
     """With ``needs_header``, a table with no header is refused, since only its URL column could be read."""
     first_rows, numbered, column = _opened(file, column)
@@ -44,7 +64,7 @@ def read_rows(file: BufferedReader, column: str | None = None, needs_header: boo
     _refuse_other_formats(first_rows)
     header = find_header(first_rows, column)
     if header and (header.line or column or not needs_header):
-        return table_rows(islice(numbered, header.line, None), header, column)
+        return _table_rows(islice(numbered, header.line, None), header, column)
     if header or _lacks_url_column(first_rows):
         raise RowError(
             first_rows[0][0],
@@ -64,7 +84,7 @@ def read_pairs(file: BufferedReader) -> Iterator[tuple[int, str, str]]:
             1, "a redirect map needs two columns, the old URL and the new. Add the header old,new."
         )
     old, new = _old_and_new(header)
-    for number, cells in table_cells(islice(numbered, header.line, None), header):
+    for number, cells in _table_cells(islice(numbered, header.line, None), header):
         if cells[old] != header.cells[old]:
             yield number, cells[old].strip(), cells[new].strip()
 
@@ -200,3 +220,85 @@ def _listed_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
         if len(url) > 1 and url[0] == url[-1] == '"':
             url = url[1:-1].replace('""', '"')
         yield number, url, "", "", "", "", None
+
+
+def _table_rows(lines: Iterator[tuple[int, str]], header: Header, column: str | None) -> Iterator[Row]:
+    """Rows under a header, as spreadsheets save them and as psql, mysql and sqlite3 print them."""
+    width = len(header.cells)
+    places = positions(header.cells, header.line, header.url_column(column))
+    # One cell more than the header has stands in for each column that it lacks.
+    pick = itemgetter(*(width if place is None else place for place in places))
+    url_heading = pick([*header.cells, ""])[0].strip()
+    marks = marking_columns(header.cells)
+    for number, cells in _table_cells(lines, header):
+        url, lastmod, changefreq, priority, title = map(str.strip, pick(cells))
+        if url != url_heading:
+            yield number, url, lastmod, changefreq, priority, title, mark_of(cells, marks)
+
+
+def _table_cells(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line and its cells: as many as the header has, and an empty one."""
+    width = len(header.cells)
+    for number, cells in _Records(lines, header):
+        if len(cells) > width and any(map(str.strip, cells[width:])):
+            raise RowError(
+                number,
+                f"the row has {len(cells)} cells and the header has {width}. Put a value that contains "
+                f"{header.separator!r} in double quotes, or export as CSV.",
+            )
+        cells[width:] = [""] * (width + 1 - min(len(cells), width))
+        yield number, cells
+
+
+class _Records:
+    """Each record's first line and its cells. A quoted cell may span lines."""
+
+    def __init__(self, lines: Iterator[tuple[int, str]], header: Header) -> None:
+        self._lines = lines
+        self._separator = header.separator
+        self._width = len(header.cells)
+        self._put_back: deque[tuple[int, str]] = deque()
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        csv.field_size_limit(MAX_ROW_LENGTH)
+        while numbered := self._next():
+            number, line = numbered
+            if NOT_A_ROW.fullmatch(line):
+                continue
+            if '"' in line:
+                yield number, self._quoted(number, line)
+            elif self._width == 1:
+                # Under a lone heading, a comma is part of the URL.
+                yield number, [line.rstrip().rstrip(",")]
+            else:
+                yield number, line.split(self._separator)
+
+    def _next(self) -> tuple[int, str] | None:
+        if self._put_back:
+            return self._put_back.popleft()
+        return next(self._lines, None)
+
+    def _quoted(self, number: int, line: str) -> list[str]:
+        further: list[tuple[int, str]] = []
+
+        def text() -> Iterator[str]:
+            yield line.rstrip() + "\n"
+            length = len(line)
+            while length < MAX_ROW_LENGTH and (numbered := self._next()):
+                further.append(numbered)
+                length += len(numbered[1])
+                yield numbered[1]
+
+        try:
+            cells = next(csv.reader(text(), delimiter=self._separator, skipinitialspace=True, strict=True))
+        except csv.Error:
+            cells = []
+        is_csv = self._separator in _ALWAYS_QUOTED
+        if cells and (is_csv or not further or len(cells) == self._width):
+            return cells
+        if is_csv and (further or line.count('"') % 2):
+            raise RowError(number, 'a quotation mark is not closed. Inside a quoted value, write it as "".')
+        self._put_back.extendleft(reversed(further))
+        if is_csv:
+            return next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))
+        return line.split(self._separator)

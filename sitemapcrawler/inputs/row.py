@@ -1,10 +1,15 @@
-"""A row as it was written, and which columns it is read from."""
+"""A row of a table: which columns it is read from, and what its cells mean."""
 
 import re
 from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from unicodedata import normalize
 
+from sitemapcrawler.dates import read_date, w3c
 from sitemapcrawler.records.page import Outcome
+from sitemapcrawler.sitemap.entry import ChangeFreq
+from sitemapcrawler.sitemap.values import meant_changefreq, meant_priority
 
 FIELDS = ("url", "lastmod", "changefreq", "priority", "title")
 
@@ -57,6 +62,22 @@ Row = tuple[int, str, str, str, str, str, Outcome | None]
 
 A plain tuple is the quickest to make, and there may be millions.
 """
+
+
+NO_VALUE = frozenset({"", "NULL", "null", "Null", r"\N"})
+
+NOT_UTF8 = "this is not UTF-8. Save the file with that encoding (in a spreadsheet, as CSV UTF-8)."
+
+_UNDECODED = re.compile("[\ud800-\udfff]")
+# What most programs print. It needs no arithmetic, which makes it several times quicker to read.
+_UTC_TIME = re.compile(
+    r"([12]\d{3}-\d\d-\d\d)(?:[T ]((?!24)\d\d:\d\d:\d\d)(?:\.\d+)?(?:Z|\+00(?::00)?)?)?", re.ASCII
+)
+_MYSQL_NO_DATE = "0000-00-00"
+_UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3}|\.[0-9]+)?")
+# A spreadsheet's date that has lost its format: days since the epoch, here from 1982 to 2064.
+_SERIAL_DATE = re.compile(r"[345][0-9]{4}(?:[.,][0-9]+)?")
+_SERIAL_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 
 
 class RowError(Exception):
@@ -124,3 +145,40 @@ def mark_of(cells: Sequence[str], marks: Marks) -> Outcome | None:
         if values.match(cells[place].strip()):
             return outcome
     return None
+
+
+def read_lastmod(text: str) -> str:
+    """In UTC and W3C form, or empty for no value. Raises ValueError if the text is not a date."""
+    written = _utc_time(text)
+    if written:
+        datetime.fromisoformat(written)  # There may be no such day.
+        return written
+    text = normalize("NFKC", text)
+    if text in NO_VALUE or text.startswith(_MYSQL_NO_DATE):
+        return ""
+    seconds = _UNIX_TIME.fullmatch(text)
+    if seconds:
+        return w3c(datetime.fromtimestamp(int(seconds[1]), UTC))
+    if _SERIAL_DATE.fullmatch(text):
+        days = timedelta(days=float(text.replace(",", ".")))
+        return w3c(_SERIAL_EPOCH + timedelta(seconds=round(days.total_seconds())))
+    return w3c(read_date(text))
+
+
+def _utc_time(text: str) -> str | None:
+    if len(text) == 20 and text[4::3] == "--T::Z" and text[11:13] != "24" and text.isascii():
+        return text
+    match = _UTC_TIME.fullmatch(text)
+    return match and f"{match[1]}T{match[2] or '00:00:00'}Z"
+
+
+@lru_cache(maxsize=1024)
+def read_hints(changefreq: str, priority: str) -> tuple[ChangeFreq | None, float | None]:
+    """Each is None if it is missing or invalid. A file has few distinct pairs, so they are read as one."""
+    number = meant_priority(priority)
+    return meant_changefreq(changefreq), float(number) if number else None
+
+
+def require_utf8(text: str, line: int) -> None:
+    if not text.isascii() and _UNDECODED.search(text):
+        raise RowError(line, NOT_UTF8)

@@ -7,10 +7,9 @@ from itertools import chain, islice
 from typing import Any
 
 from sitemapcrawler import urls
-from sitemapcrawler.inputs import cells
-from sitemapcrawler.inputs.formats import NOT_UTF8, ZIP_MAGIC, is_table, read_rows
+from sitemapcrawler.inputs.formats import ZIP_MAGIC, is_table, read_rows
 from sitemapcrawler.inputs.header import is_address
-from sitemapcrawler.inputs.row import Row, RowError
+from sitemapcrawler.inputs.row import NO_VALUE, Row, RowError, read_hints, read_lastmod, require_utf8
 from sitemapcrawler.sitemap.read.decoding import BLOCK_BYTES, text_blocks
 from sitemapcrawler.sitemap.read.reader import read
 from sitemapcrawler.sitemap.read.records import Event, Fault, Faults, Kind, Record, Root, quoted
@@ -64,7 +63,7 @@ def read_sitemap_or_table(chunks: Iterator[bytes], options: TableOptions) -> Ite
     yield Root(Kind.TABLE, 1)
     has_address, first_fault = False, None
     for row in rows:
-        if row[1] in cells.NO_VALUE:
+        if row[1] in NO_VALUE:
             continue
         event = _event(row, options.base)
         if isinstance(event, Record):
@@ -97,12 +96,11 @@ def _starts_a_table(head: bytes, column: str | None) -> bool:
 
 def _event(row: Row, base: str | None) -> Record | Fault:
     line, url, lastmod, changefreq, priority, *_ = row
-    if any("\ud800" <= character <= "\udfff" for character in url):
-        raise RowError(line, NOT_UTF8)
+    require_utf8(url, line)
     if not is_address(url):
         return Fault("loc-invalid", line, f"The cell {quoted(url)} is not a URL or a path.")
     url = table_url(url, base)
-    frequency, weight = cells.read_hints(changefreq, priority)
+    frequency, weight = read_hints(changefreq, priority)
     if weight is not None:
         priority = str(weight)
     return Record(line, url, _value(_w3c(lastmod)), _value(frequency or changefreq), _value(priority))
@@ -111,13 +109,13 @@ def _event(row: Row, base: str | None) -> Record | Fault:
 def _w3c(text: str) -> str:
     """An invalid or ambiguous date stays as written, for the checks to report."""
     try:
-        return cells.read_date(text).removesuffix("T00:00:00Z")
+        return read_lastmod(text).removesuffix("T00:00:00Z")
     except ValueError:
         return text
 
 
 def _value(text: str) -> str | None:
-    if text in cells.NO_VALUE:
+    if text in NO_VALUE:
         return None
     return text.encode(errors="replace").decode()
 

@@ -12,9 +12,9 @@ from zipfile import BadZipFile, ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from sitemapcrawler.inputs.formats import NOT_A_ROW
 from sitemapcrawler.inputs.header import Lines, find_header, is_address
 from sitemapcrawler.inputs.row import RowError, name_of
-from sitemapcrawler.inputs.table import NOT_A_ROW
 from sitemapcrawler.sitemap.read.records import MAX_UNPACKED_BYTES
 from sitemapcrawler.system.shell import quote
 

@@ -9,18 +9,17 @@ from enum import Enum
 
 from sitemapcrawler import urls
 from sitemapcrawler.dates import AmbiguousDateError, utc, w3c
-from sitemapcrawler.inputs import cells
-from sitemapcrawler.inputs.formats import NOT_UTF8
-from sitemapcrawler.inputs.row import Row, RowError
+from sitemapcrawler.inputs.row import NO_VALUE, Row, RowError, read_hints, read_lastmod, require_utf8
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Reason
 from sitemapcrawler.sitemap import languages, limits
 from sitemapcrawler.sitemap.entry import Alternate, Entry, News, Video
 from sitemapcrawler.sitemap.extensions import file_url, has_text, missing_video_fields, valid_video
+from sitemapcrawler.sitemap.values import meant_url
 from sitemapcrawler.sitemap.write.sorting import Sorter
 from sitemapcrawler.sitemap.write.writer import DEFAULT_PRIORITY, Line, line_of, url_element
-from sitemapcrawler.text import counted, one_line
+from sitemapcrawler.text import counted, one_line, shortened
 
 MAX_EXAMPLE_LENGTH = 120
 CLOCK_SLACK = timedelta(days=1)
@@ -31,7 +30,6 @@ EARLIEST_LASTMOD = "1970-01-01T00:00:00Z"
 NumberedLine = tuple[str, int, bytes, float, str, str, bytes]
 """A ``Line``, with its row's number after its location."""
 
-_UNDECODED = re.compile("[\ud800-\udfff]")
 # Words, a spreadsheet's error, formula or total, or a JSON value: each would resolve as a relative path.
 _NO_ADDRESS = re.compile(r"[#=\[{<\"'“]|[^/?]*\s[^/]*$|(?i:https?(?:/|:(?!//)))|(?:Total|TOTAL)$")
 
@@ -67,9 +65,7 @@ class Omissions:
 
     def add(self, omission: Omission, value: object, line: int | None = None) -> None:
         if omission not in self._examples:
-            example = one_line(str(value).encode(errors="replace").decode())
-            if len(example) > MAX_EXAMPLE_LENGTH:
-                example = example[:MAX_EXAMPLE_LENGTH] + "…"
+            example = one_line(shortened(str(value), MAX_EXAMPLE_LENGTH).encode(errors="replace").decode())
             if line:
                 example = f"{example} (line {line})".lstrip()
             self._examples[omission] = example
@@ -93,37 +89,6 @@ class Omissions:
         return tuple(warnings)
 
 
-class Locations:
-    def __init__(self, root: str, options: Options) -> None:
-        self._root = root
-        self._origin = urls.origin(root)
-        self._dropped = options.dropped_parameters
-        host = re.escape(urls.host(root).removeprefix("www."))
-        self._lacks_scheme = re.compile(rf"(?i)www\.[\w-]+\.|{host}(?:[:/?]|$)").match
-
-    def of(self, text: str) -> str | Omission:
-        path = text.removeprefix(self._origin)
-        if urls.is_normal_path(path):
-            loc = self._origin + path
-        elif text in cells.NO_VALUE:
-            return Omission.NO_URL
-        else:
-            resolved = self._resolved(text)
-            if resolved is None:
-                return Omission.NOT_A_URL
-            loc = resolved
-        if len(loc) > urls.MAX_URL_LENGTH:
-            return Omission.TOO_LONG
-        is_inside = loc.startswith(self._root) or loc + "/" == self._root
-        return loc if is_inside else Omission.OUTSIDE
-
-    def _resolved(self, text: str) -> str | None:
-        if _NO_ADDRESS.match(text) or "\0" in text or "\n" in text:
-            return None
-        url = urls.absolute(f"//{text}" if self._lacks_scheme(text) else text, self._root)
-        return url and urls.without_tracking(url, self._dropped)
-
-
 class EntryCollector:
     def __init__(self, sorter: Sorter[NumberedLine], root: str, options: Options, now: datetime) -> None:
         self.omissions = Omissions()
@@ -131,7 +96,8 @@ class EntryCollector:
         self._words = 0
         self._first_word = ""
         self._sorter = sorter
-        self._locations = Locations(root, options)
+        self._root, self._origin = root, urls.origin(root)
+        self._dropped = options.dropped_parameters
         self._latest = w3c(now + CLOCK_SLACK)
         self._now = now
         self._wants_titles = "html" in options.with_
@@ -154,19 +120,18 @@ class EntryCollector:
             omission = Omission.NOT_A_PAGE if mark is Outcome.NOT_A_PAGE else Omission.NOT_INDEXABLE
             self.omissions.add(omission, url, line)
             return
-        if not self._wants_titles or title in cells.NO_VALUE:
+        if not self._wants_titles or title in NO_VALUE:
             title = ""
-        if not (url.isascii() and title.isascii()) and _UNDECODED.search(url + title):
-            raise RowError(line, NOT_UTF8)
-        loc = self._locations.of(url)
+        require_utf8(url + title, line)
+        loc = self._location(url)
         if not isinstance(loc, str):
             self.omissions.add(loc, url, line)
             return
         lastmod = lastmod and self._lastmod(lastmod, line)
-        frequency, weight = cells.read_hints(changefreq, priority)
-        if frequency is None and changefreq not in cells.NO_VALUE:
+        frequency, weight = read_hints(changefreq, priority)
+        if frequency is None and changefreq not in NO_VALUE:
             self.omissions.add(Omission.CHANGEFREQ, changefreq, line)
-        if weight is None and priority not in cells.NO_VALUE:
+        if weight is None and priority not in NO_VALUE:
             self.omissions.add(Omission.PRIORITY, priority, line)
         if extended:
             moment = datetime.fromisoformat(lastmod) if lastmod else None
@@ -190,9 +155,26 @@ class EntryCollector:
         doubt = f"Took {counted(self._words, 'plain word')} for a page's path, such as {self._first_word}"
         return (doubt, *self.omissions.warnings)
 
+    def _location(self, text: str) -> str | Omission:
+        path = text.removeprefix(self._origin)
+        if urls.is_normal_path(path):
+            loc = self._origin + path
+        elif text in NO_VALUE:
+            return Omission.NO_URL
+        elif _NO_ADDRESS.match(text) or "\0" in text or "\n" in text:
+            return Omission.NOT_A_URL
+        elif url := meant_url(text, self._root):
+            loc = urls.without_tracking(url, self._dropped)
+        else:
+            return Omission.NOT_A_URL
+        if len(loc) > urls.MAX_URL_LENGTH:
+            return Omission.TOO_LONG
+        is_inside = loc.startswith(self._root) or loc + "/" == self._root
+        return loc if is_inside else Omission.OUTSIDE
+
     def _lastmod(self, text: str, line: int) -> str:
         try:
-            lastmod = cells.read_date(text)
+            lastmod = read_lastmod(text)
         except AmbiguousDateError as readings:
             raise RowError(line, f"the date {text} can mean {readings}. Write dates as YYYY-MM-DD.") from None
         except ValueError:

@@ -32,14 +32,15 @@ def is_relative(text: str) -> bool:
 
 def meant_url(text: str, base: str | None) -> str | None:
     """The normalised URL, resolved against ``base``. A start like ``www.example.com/`` is a host."""
-    first = text.partition("/")[0].lower()
-    if (
-        base
-        and is_relative(text)
-        and (first.startswith("www.") or first == urls.origin(base).partition("//")[2])
-    ):
+    if base and not text.startswith(("/", "https://")) and _bare_host(urls.origin(base)).match(text):
         text = f"//{text}"
     return urls.absolute(text, base) if text else None
+
+
+@lru_cache(maxsize=16)
+def _bare_host(origin: str) -> re.Pattern[str]:
+    host = re.escape(urls.host(f"{origin}/").removeprefix("www."))
+    return re.compile(rf"(?i)www\.[\w-]+\.|{host}(?:[:/?]|$)")
 
 
 def w3c_moment(text: str) -> datetime | None:
@@ -79,6 +80,12 @@ def schema_date(text: str) -> str | None:
     if ":" in text:
         return written
     return written.removesuffix("T00:00:00Z")
+
+
+def meant_changefreq(text: str) -> ChangeFreq | None:
+    """``daily`` for ``Daily.``; None if it is no word of the protocol."""
+    word = normalize("NFKC", text).lower().rstrip(".")
+    return ChangeFreq(word) if word in CHANGEFREQS else None
 
 
 def is_decimal(text: str, most: float) -> bool:

@@ -1,7 +1,10 @@
 import os
 import signal
 
+from sitemapcrawler.http.client import with_credentials
 from sitemapcrawler.http.cookies import Cookie, CookieCipher
+from sitemapcrawler.http.messages import HttpRequest
+from sitemapcrawler.options.fields import Options
 from tests.support.crawls import wait_until
 from tests.support.site import Reply, Site
 
@@ -90,3 +93,11 @@ def test_an_unfinished_crawl_hides_its_session_and_resumes_with_it(site, crawl, 
 def test_other_credentials_read_no_stored_cookie():
     stored = CookieCipher({"Cookie": "login=1"}, "run").encrypt([Cookie("session", "plum", "a.example")])
     assert [len(CookieCipher({"Cookie": f"login={n}"}, "run").decrypt(stored)) for n in (1, 2)] == [1, 0]
+
+
+def test_with_credentials_a_rendered_page_sends_no_cookie_to_a_subdomain():
+    request = HttpRequest("https://stats.shop.example/", headers={"Cookie": "session=plum", "Accept": "*/*"})
+    assert with_credentials(request, Options(auth="ann:pear"), "https://shop.example").headers == {
+        "Accept": "*/*"
+    }
+    assert with_credentials(request, Options(), "https://shop.example") == request

@@ -70,9 +70,7 @@ class Mending:
             cause = "it is not a date, or is ambiguous"
             lastmod = self._corrected("lastmod", written.line_of("lastmod"), lastmod, date, cause)
         if changefreq is not None:
-            word = None
-            if changefreq.lower() in values.CHANGEFREQS:
-                word = changefreq.lower()
+            word = values.meant_changefreq(changefreq)
             cause = "it is not always, hourly, daily, weekly, monthly, yearly or never"
             changefreq = self._corrected("changefreq", written.line_of("changefreq"), changefreq, word, cause)
         if priority is not None:
