@@ -3,9 +3,9 @@ import json
 import pytest
 from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Message
-from sitemapcrawler.delivery.indexnow import announce
 
 from sitemapcrawler.delivery.alerts import notify
+from sitemapcrawler.delivery.deliver import announce
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.summary import Status, Summary
 from tests.support.certificates import self_signed
