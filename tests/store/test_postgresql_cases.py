@@ -37,6 +37,7 @@ CASES = [
     "recrawl/refused-crawl-teaches-nothing",
     "recrawl/unlinked-pages-leave",
     "content/hreflang-leaves-out-bad-targets",
+    "safety/sitemap-that-is-replaced-passes-on-its-pages-and-dates",
 ]
 
 
