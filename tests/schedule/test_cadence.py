@@ -3,7 +3,8 @@ from datetime import datetime, timedelta
 import pytest
 
 from sitemapcrawler.schedule.cadence import Cron, Every, read_cron, read_zone
-from sitemapcrawler.schedule.scheduler import DueState, LastRun, due_time
+from sitemapcrawler.schedule.scheduler import LastRun, due_time
+from sitemapcrawler.store.leases import Stage
 
 
 def at(text):
@@ -34,11 +35,11 @@ def test_cron_means_what_it_means_in_a_crontab(expression, zone, start, runs):
 @pytest.mark.parametrize(
     ("began", "stage", "due"),
     [
-        ("06-15T09:00", DueState.ENDED, "06-15T15:00"),
-        ("06-15T09:00", DueState.WITH_WORKERS, "06-15T15:00"),
-        ("06-15T09:00", DueState.INTERRUPTED, "06-15T12:00"),
-        ("06-15T12:10", DueState.ENDED, "06-15T18:10"),
-        ("12-31T00:00", DueState.ENDED, "06-15T12:00"),
+        ("06-15T09:00", None, "06-15T15:00"),
+        ("06-15T09:00", Stage.QUEUED, "06-15T15:00"),
+        ("06-15T09:00", Stage.INTERRUPTED, "06-15T12:00"),
+        ("06-15T12:10", None, "06-15T18:10"),
+        ("12-31T00:00", None, "06-15T12:00"),
     ],
 )
 def test_the_last_run_sets_the_next_unless_it_was_cut_short_or_its_clock_was_wrong(began, stage, due):
