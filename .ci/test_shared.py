@@ -9,7 +9,7 @@ import pytest
 from lxml import etree
 
 from sitemapcrawler import urls
-from sitemapcrawler.http.robots import Robots
+from sitemapcrawler.robots import Robots
 from tests.conftest import _clean_environment, crawl, run, site  # noqa: F401
 from tests.support.servers import POSTGRESQL_DOCS, nginx
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks.measure import Figure
+from sitemapcrawler.judge import revisits
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.policy import revisits
 from sitemapcrawler.records.visit import PageState
 
 _DAY = 24

@@ -1,4 +1,4 @@
-"""Fuzz the extractor: ``pip install atheris``, then ``python fuzz/extract.py -max_total_time=120``.
+"""Fuzz the reading of pages: ``pip install atheris``, then ``python fuzz/extract.py -max_total_time=120``.
 
 The first line of an input is the value of every header, and the rest is the body.
 """
@@ -13,6 +13,10 @@ import atheris
 
 with atheris.instrument_imports(include=["sitemapcrawler"]):
     from sitemapcrawler import urls
+    from sitemapcrawler.content.additions import said_key, vocabulary
+    from sitemapcrawler.content.edits import edits_between
+    from sitemapcrawler.content.page import ContentReader
+    from sitemapcrawler.content.roles import Template
     from sitemapcrawler.extract.extractor import Extractor
     from sitemapcrawler.options.fields import Options
     from sitemapcrawler.scope import Scope
@@ -24,6 +28,9 @@ SEEDS = (
     b"<link rel=canonical href=c><a href='../d?e'>",
     b"unavailable_after: 2026-01-31\n<meta http-equiv=refresh content='20;url=/a'>"
     b"<div id=side-menu><ol><li>a",
+    b"\n<main><h1>A</h1><table><tr><th>Views<tr><td><a href=/b>3 days ago</a></table>"
+    b"<select><option>$1</select>"
+    b"<!--$?--><template id=B:1></template><!--/$--><div hidden id=S:1><time datetime=1><h2><a href=#c>d</a>",
     b"charset=shift_jis\n<title>\x92n</title><a href='?\x92n'><noscript><picture><img srcset='a 1x, b 2x'>",
     b"Mon, 15 Jun 2026 12:00:00 GMT\n<main itemscope itemtype=Article><p itemprop=dateModified>2026-01-01",
     b'\n<script type=application/ld+json>{"@type":"VideoObject","name":"a\\u00e9","description":"b",'
@@ -33,6 +40,7 @@ SEEDS = (
     b"<meta property=og:video content=d><video src=d>",
 )
 EXTRACTOR = Extractor(Scope.around(SITE), Options(with_=("images", "videos", "news", "hreflang")))
+READER = ContentReader(Scope.around(SITE), Options())
 
 
 def texts(value):
@@ -51,6 +59,16 @@ def extract(data: bytes) -> None:
         page = EXTRACTOR.extract(SITE + "2026/", status, headers, body)
         assert not any(re.search("[\0\ud800-\udfff]", text) for text in texts(asdict(page)))
         assert all(link.isascii() and urls.absolute(link) == link for link in page.links), page.links
+        if page.html:
+            compare(page.html)
+
+
+def compare(html: str) -> None:
+    whole, half = (READER.read(SITE + "2026/", each, Template()) for each in (html, html[: len(html) // 2]))
+    assert not edits_between(whole, whole)
+    edits_between(half, whole)
+    said_key(whole, SITE + "2026/")
+    vocabulary(whole)
 
 
 if __name__ == "__main__":

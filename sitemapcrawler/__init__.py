@@ -41,7 +41,6 @@ _MODULES = (
     "sitemap.entry",
     "records.page",
     "records.summary",
-    "records.anchor",
     "records.tables",
     "audits.finding",
     "inputs.sitemaps",
@@ -56,8 +55,7 @@ if TYPE_CHECKING:
     from sitemapcrawler.audits.results import AuditResult
     from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
     from sitemapcrawler.inputs.sitemaps import read_sitemap
-    from sitemapcrawler.records.anchor import LinkKind
-    from sitemapcrawler.records.page import Outcome, Page
+    from sitemapcrawler.records.page import LinkKind, Outcome, Page
     from sitemapcrawler.records.summary import Summary
     from sitemapcrawler.records.tables import Health, HopRow, LinkRow, PartRow, UrlRow
     from sitemapcrawler.runs.build import write_sitemap

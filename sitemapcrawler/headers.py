@@ -36,6 +36,7 @@ FACT_HEADERS = ("content-type", "content-language", "link", "refresh", "x-robots
 """All that a page's facts are taken from, other than its validators and its cookies."""
 _CHALLENGES = ("challenge", "captcha", "deny")
 
+_AGE = re.compile("[0-9]{1,9}")
 _RAW_BYTE = re.compile("[\udc80-\udcff]")
 _LINK_PARAMETER = re.compile(r';\s*+([^\s=;,]*+)\s*+(?:=\s*+(?:"((?:[^"\\]|\\.)*+)"|([^;,]*+)))?')
 _LINK = re.compile(rf"<([^<>]*+)>((?:\s*+{_LINK_PARAMETER.pattern})*+)")
@@ -69,13 +70,17 @@ def validator(headers: Headers, name: str) -> str | None:
 
 
 def header_date(headers: Headers) -> datetime | None:
-    """``Last-Modified``, unless the server just stamped the time of the answer."""
+    """``Last-Modified``, unless the server just stamped the time of the response, or a cache kept that."""
     text = first(headers, "last-modified")
     modified = text and parse_date(text)
     if not modified:
         return None
     sent = parse_date(first(headers, "date") or "")
-    if sent and abs(sent - modified) <= GENERATED_WITHIN:
+    if sent is None:
+        return modified
+    age = first(headers, "age") or ""
+    cached = sent - timedelta(seconds=int(age)) if _AGE.fullmatch(age) else sent
+    if min(abs(sent - modified), abs(cached - modified)) <= GENERATED_WITHIN:
         return None
     return modified
 

@@ -1,8 +1,13 @@
 """Making text from sites and users safe to show in terminals, spreadsheets and messages."""
 
+import json
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+from hashlib import blake2b
+from typing import TypeVar
+
+_Items = TypeVar("_Items", str, list[str])
 
 # C0 and C1 controls drive terminals; the others reorder what is shown.
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,6 +40,11 @@ def without_passwords(text: str) -> str:
     return _URL_PASSWORD.sub(r"\1\2***", text)
 
 
+def toml_value(value: object) -> str:
+    """A string, a number, a boolean or a list of them. JSON writes them as TOML does, except for DEL."""
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
 def counted(number: int, noun: str) -> str:
     """``1 page``, ``1,200 pages``."""
     if number == 1:
@@ -42,11 +52,21 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}s"
 
 
-def common_start(one: str, other: str) -> str:
+def common_start(one: _Items, other: _Items) -> _Items:
     length = 0
     while length < min(len(one), len(other)) and one[length] == other[length]:
         length += 1
     return one[:length]
+
+
+def key_of(value: object, size: int = 8) -> int:
+    """A signed hash of the value's repr. Unlike ``hash``, it is the same in every process."""
+    return int.from_bytes(blake2b(repr(value).encode(), digest_size=size).digest(), signed=True)
+
+
+def is_most(count: int, total: int, least: int = 1) -> bool:
+    """Whether ``count`` is over half of ``total``, and at least ``least``."""
+    return count >= least and 2 * count > total
 
 
 def shortened(text: str, length: int) -> str:

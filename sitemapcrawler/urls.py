@@ -128,6 +128,11 @@ def host(url: str) -> str:
     return re.sub(r":\d+$", "", origin(url).partition("//")[2])
 
 
+def authority(url: str) -> str:
+    """The host, with its port if that is not the usual one."""
+    return origin(url).partition("//")[2]
+
+
 def twins(url: str) -> list[str]:
     """The URL with http and with https, each with and without ``www``."""
     bare = url.partition("://")[2].removeprefix("www.")

@@ -15,6 +15,8 @@ _PAGE_PARAMETER = re.compile(
 )
 _OFFSET_PARAMETERS = frozenset({"start", "offset", "limitstart", "skip", "from", "b_start:int"})
 _PAGE_IN_PATH = re.compile(r"/(?:page|seite|pagina|p)[-/_]?(\d{1,9})(?:/|\.html?)?\Z", re.IGNORECASE)
+# One parameter of a script may choose the list, as in forum.php?f=2&page=3.
+_SCRIPT = re.compile(r"\.(?:php\d?|aspx?|jsp|cfm|cgi)\Z", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 
@@ -59,6 +61,12 @@ def is_paging(name: str, value: str) -> bool:
 
 def has_paging(url: str) -> bool:
     return any(is_paging(name, value) for name, value in parameters(url))
+
+
+def is_only_paging(url: str) -> bool:
+    """Whether the URL is a later page of a list that is neither sorted nor filtered, as far as it shows."""
+    others = [name for name, value in parameters(url) if not is_paging(name, value)]
+    return page_number(url) > 1 and len(others) <= bool(_SCRIPT.search(url.partition("?")[0]))
 
 
 def page_number(url: str) -> int:

@@ -10,7 +10,6 @@ import pytest
 
 import sitemapcrawler
 from sitemapcrawler import urls
-from sitemapcrawler.policy import traps
 from tests.support.regex_steps import CountedPattern, TooManyStepsError
 
 PACKAGE = Path(sitemapcrawler.__file__).parent
@@ -75,25 +74,6 @@ def test_every_pattern_takes_steps_in_proportion_to_its_text(path):
 
 def test_a_glob_of_many_stars_takes_steps_in_proportion_to_the_url():
     assert costly_text(urls.glob_pattern(("/*a*a*a*/b",)), "fullmatch") is None
-
-
-@pytest.mark.parametrize(
-    ("page", "links"),
-    [
-        ("/a/b/b/", ["/a/b/b/b/"]),
-        ("/calendar/2030/jan/", []),
-        ("/1jan1jan1jan1", ["/2jan1jan1jan1"]),
-        ("/a?visit=12345678", ["/b?visit=87654321", "/c?visit=87654321"]),
-        ("/shop?a=1&b=1", ["/shop?a=2&b=1", "/shop?a=1&b=2"]),
-        ("/shop?a=1,2", ["/shop?a=1,2,3", "/shop?a=1,2,4", "/shop?a=1,2,5"]),
-        ("/shop/colour-red/size-m/", ["/shop/size-m/", "/shop/colour-red/size-m/fit-slim/"]),
-    ],
-)
-def test_the_pattern_of_a_trap_takes_steps_in_proportion_to_the_url(page, links):
-    site = "https://example.com"
-    pattern = traps.suspect(site + page, 50, [site + link for link in links], 2026).pattern
-    # No URL holds a line break.
-    assert costly_text(re.compile(pattern.regex, re.DOTALL), "fullmatch", rounds=10) is None
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 from sitemapcrawler import variants
-from sitemapcrawler.policy import outcomes
+from sitemapcrawler.judge import outcomes
 
 SITE = "https://example.com"
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from sitemapcrawler.policy.outcomes import MAX_REDIRECTS
+from sitemapcrawler.records.page import MAX_REDIRECTS
 from sitemapcrawler.store.pages import PageDetails, Pages
 
 
@@ -21,7 +21,7 @@ class Stop:
 
     @property
     def was_requested(self) -> bool:
-        return self.details is not None and self.details.facts is not None
+        return self.details is not None and self.details.response is not None
 
     def __str__(self) -> str:
         if not self.was_requested:
@@ -49,9 +49,9 @@ class RedirectChain:
 
 
 def redirect_of(details: PageDetails) -> str | None:
-    if not details.facts:
+    if not details.response:
         return None
-    return details.facts.redirect
+    return details.response.redirect
 
 
 def follow(

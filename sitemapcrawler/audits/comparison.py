@@ -11,10 +11,8 @@ from sitemapcrawler.audits.freshness import LastmodChecks
 from sitemapcrawler.audits.links import broken_links, how_found, with_links
 from sitemapcrawler.audits.page_hreflang import check_page_alternates
 from sitemapcrawler.audits.verdicts import PageFault, Verdicts
-from sitemapcrawler.policy import outcomes
-from sitemapcrawler.policy.outcomes import Verdict
-from sitemapcrawler.policy.reach import authority
-from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, Page
+from sitemapcrawler.judge import outcomes
+from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, Page, Verdict
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.link_graph import LinkGraph
@@ -23,6 +21,7 @@ from sitemapcrawler.store.pages import PageDetails, Pages
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import counted
+from sitemapcrawler.urls import authority
 
 MAX_NOTES = 10
 
@@ -77,9 +76,7 @@ class Comparison:
             sound = []
             for details in batch:
                 url = details.page.url
-                if url not in self._verdicts.probes and self._compare(
-                    details, entries.get(url), kept.get(url)
-                ):
+                if self._compare(details, entries.get(url), kept.get(url)):
                     sound.append(entries[url])
             self._findings += self._bad_alternates([entry for entry in sound if entry.alternates])
             declaring = [details for details in batch if self._declares_alternates(details)]
@@ -87,19 +84,19 @@ class Comparison:
                 self._findings += check_page_alternates(declaring, self._pages, listings, self._verdicts)
         return [
             *self._findings,
-            *with_links(self._run, self._listed_and_gone, self._verdicts.probes),
+            *with_links(self._run, self._listed_and_gone),
             *self._replacements_and_missing(),
             *self._verdicts.wall.findings(),
             *self._orphans_if_certain(),
             *self._lastmods.findings(),
-            *broken_links(self._run, self._gone, self._verdicts.probes),
+            *broken_links(self._run, self._gone),
         ]
 
     def notes(self) -> Iterator[str]:
         start = self._verdicts.start
-        if start.facts is None:
+        if start.response is None:
             yield f"The start page was not requested: {start.page.reason}."
-        elif start.facts.app_shell:
+        elif start.response.app_shell:
             yield "The start page has scripts, and no text or links. If JavaScript builds it, add --render."
         for reason, count in self._unchecked.most_common(MAX_NOTES):
             yield f"{counted(count, 'listed URL')} went unchecked: {reason}."
@@ -125,8 +122,8 @@ class Comparison:
             is_found = is_known or (is_linked and self._follows_links)
             self._compare_unlisted(details, verdict, is_sound and is_found and page.outcome is Outcome.LISTED)
             return False
-        if is_sound and details.facts:
-            self._compare_sound(details, details.facts, entry, kept)
+        if is_sound and details.response:
+            self._compare_sound(details, details.response, entry, kept)
         elif fault is None:
             self._unchecked[self._verdicts.why_unchecked(details)] += 1
             if verdict in _LIMITS:
@@ -138,7 +135,7 @@ class Comparison:
 
     def _note_if_cut_short(self, details: PageDetails, verdict: Verdict) -> None:
         """Remember the first page whose links were not followed, since one may lead to a seeming orphan."""
-        page, facts = details.page, details.facts
+        page, facts = details.page, details.response
         is_closed_start = page.url == self._scope.start and not (facts and facts.is_page)
         hides_links = (facts and facts.is_outage) or self._verdicts.wall.blocks(facts)
         if not self._cut_short and (verdict in _LIMITS or is_closed_start or hides_links):
@@ -187,9 +184,9 @@ class Comparison:
 
     def _declares_alternates(self, details: PageDetails) -> bool:
         """Search engines read the alternates only of a page that they index."""
-        if not (details.facts and details.facts.declared_alternates):
+        if not (details.response and details.response.declared_alternates):
             return False
-        return details.page.url not in self._verdicts.probes and self._verdicts.fault(details) is None
+        return self._verdicts.fault(details) is None
 
     def _bad_alternates(self, entries: list[Listing]) -> Iterator[Finding]:
         targets = self._pages.find({href for entry in entries for _, href, _ in entry.alternates})

@@ -11,9 +11,8 @@ from sitemapcrawler.audits.host import Host
 from sitemapcrawler.audits.scope import MAX_ROBOTS_HOSTS
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import run_blocking
-from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.http.start import CannotCrawlError, crawl_delay, read_robots
-from sitemapcrawler.policy.reach import authority
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.begin import exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
@@ -22,6 +21,7 @@ from sitemapcrawler.runs.refusals import nothing_done
 from sitemapcrawler.runs.supervise import Watcher, attempt, supervise
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.urls import authority
 
 # A config file may set these for crawl. An audit visits every page, keeps its state, and sends no alert.
 _CRAWL_ONLY = {"due": False, "dry_run": False, "webhook": None, "with_": (), "lastmod": "auto"}

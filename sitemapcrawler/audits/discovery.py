@@ -10,9 +10,9 @@ from sitemapcrawler.audits.scope import MAX_ROBOTS_HOSTS
 from sitemapcrawler.audits.serving import about_file
 from sitemapcrawler.audits.sitemaps import SitemapChecks
 from sitemapcrawler.http.client import run_blocking
-from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.http.start import RobotsFile, read_robots
 from sitemapcrawler.inputs.sitemaps import SitemapFile
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.sitemap.read.records import quoted
 from sitemapcrawler.sitemap.values import web_url
 

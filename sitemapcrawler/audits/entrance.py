@@ -9,10 +9,10 @@ from sitemapcrawler.extract.extractor import Extractor
 from sitemapcrawler.http.client import run_blocking
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, NoAnswerError
-from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.http.start import RobotsFile, crawl_delay, find_start, read_robots
-from sitemapcrawler.policy.outcomes import OutcomeRules
+from sitemapcrawler.judge.outcomes import OutcomeRules
 from sitemapcrawler.records.page import HTML_TYPES, Facts
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
 

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.dates import w3c
-from sitemapcrawler.policy.lastmod import build_time, declared_lastmod
+from sitemapcrawler.judge.lastmod import build_time, declared_lastmod
 from sitemapcrawler.records.page import Facts, LastmodSource
 from sitemapcrawler.records.visit import PageState
 from sitemapcrawler.sitemap.values import is_older, w3c_moment
@@ -82,7 +82,10 @@ class LastmodChecks:
 
     def findings(self) -> Iterator[Finding]:
         """A date that most pages share is a build's time, and not a date of any one page."""
-        builds = [build_time(dates, self._pages) for dates in (self._declared_dates, self._header_dates)]
+        builds = [
+            build_time(map(datetime.timestamp, dates.elements()), self._pages)
+            for dates in (self._declared_dates, self._header_dates)
+        ]
         yield from self._findings
         for stale in self._stale:
             if not any(build and stale.date in build for build in builds):

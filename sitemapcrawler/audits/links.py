@@ -1,11 +1,11 @@
 """Links that lead nowhere, and how a URL that no sitemap lists was found."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.records.anchor import LinkKind
+from sitemapcrawler.records.page import LinkKind
 from sitemapcrawler.records.tables import LinkRow
 from sitemapcrawler.store.link_graph import LinkGraph
 from sitemapcrawler.store.runs import Run
@@ -25,11 +25,9 @@ def how_found(source: str, kind: LinkKind | None) -> str:
     return _SOURCES.get(kind, "It is linked from {}").format(source)
 
 
-def broken_links(
-    run: Run, gone: Mapping[str, str | None], ignored: Collection[str] = ()
-) -> Iterator[Finding]:
-    """``gone`` has each URL's status in words. Links on the ``ignored`` pages do not count."""
-    graph = LinkGraph(run, ignored)
+def broken_links(run: Run, gone: Mapping[str, str | None]) -> Iterator[Finding]:
+    """``gone`` has each URL's status in words."""
+    graph = LinkGraph(run)
     ends = graph.redirects_to(gone) | {url: url for url in gone}
     found: dict[tuple[str, bool], list[LinkRow]] = defaultdict(list)
     counts = Counter[tuple[str, bool]]()
@@ -53,10 +51,10 @@ def broken_links(
         yield Finding(code, None, None, url, message, tuple(links))
 
 
-def with_links(run: Run, findings: Mapping[str, Finding], ignored: Collection[str]) -> list[Finding]:
+def with_links(run: Run, findings: Mapping[str, Finding]) -> list[Finding]:
     """Each URL's finding, with the links to that URL, which stay broken if only its entry is removed."""
     found: dict[str, list[LinkRow]] = defaultdict(list)
-    for link in LinkGraph(run, ignored).to(findings):
+    for link in LinkGraph(run).to(findings):
         if link.kind.is_link and len(found[link.target]) < MAX_LINKS_IN_FINDING:
             found[link.target].append(link)
     return [replace(finding, links=tuple(found[url])) for url, finding in findings.items()]

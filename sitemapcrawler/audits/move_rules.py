@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from sitemapcrawler import urls, variants
 from sitemapcrawler.audits.chains import RedirectChain, Stop
 from sitemapcrawler.audits.verdicts import DEAD_ENDS, PageFault, Verdicts
-from sitemapcrawler.policy.reach import authority
 from sitemapcrawler.records.page import TEMPORARY_REDIRECTS, Outcome
 from sitemapcrawler.scope import Scope
+from sitemapcrawler.urls import authority
 
 GONE = ""
 """In a map, the target of a URL that is meant to have none."""

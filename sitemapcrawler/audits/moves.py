@@ -14,7 +14,6 @@ from sitemapcrawler.audits.move_rules import GONE, MoveRules
 from sitemapcrawler.audits.overview import Overview, Subject
 from sitemapcrawler.audits.record import record_findings
 from sitemapcrawler.audits.report import Report
-from sitemapcrawler.audits.soft404 import probe_urls
 from sitemapcrawler.audits.tables import RunTables
 from sitemapcrawler.audits.verdicts import Verdicts
 from sitemapcrawler.errors import UsageError
@@ -24,13 +23,15 @@ from sitemapcrawler.inputs.header import is_address
 from sitemapcrawler.inputs.row import RowError
 from sitemapcrawler.inputs.sitemaps import SitemapFile, page_records
 from sitemapcrawler.inputs.tables_as_sitemaps import LeftOutRows, table_url
+from sitemapcrawler.judge.stand_ins import made_up_url
+from sitemapcrawler.records.visit import Source
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import Watcher
 from sitemapcrawler.sitemap.values import is_relative, meant_url
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.listings import Listing, Listings
 from sitemapcrawler.store.pages import Pages
-from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.runs import PROBE_MARK, Run
 from sitemapcrawler.text import counted
 
 # A config file's limits on a crawl would leave old URLs out.
@@ -45,7 +46,7 @@ def check_moves(
     planned = RedirectMap(map_file, job) if map_file else None
     with audit_run(job) as (run, workers):
         old_site = _OldSite(job, run, old)
-        run.seed(probe_urls(job.scope.root), depth=1, are_start_links=False)
+        run.seed([made_up_url(job.scope.root) + PROBE_MARK], 0, Source.PROBE)
         origins = [*named_origins(job, ()), *sorted(old_site.origins), urls.origin(job.scope.root)]
         job, findings = with_other_hosts(job, Host(job), origins)
         location = crawl(job, run, workers, watch)
@@ -102,7 +103,7 @@ class _OldSite:
         listings.clear()
         for batch in batches(self._read(job, source)):
             listings.add(batch)
-            run.seed((entry.url for entry in batch), 1, are_start_links=False)
+            run.seed((entry.url for entry in batch), 1, Source.SEED)
         if not self.entries:
             raise UsageError(f"{source.name} has no URL to check.")
         self.files = list(self._file_numbers)

@@ -56,9 +56,9 @@ def _faults_within(
 
 
 def _declared(details: PageDetails) -> tuple[Alternate, ...]:
-    if not details.facts:
+    if not details.response:
         return ()
-    return details.facts.declared_alternates
+    return details.response.declared_alternates
 
 
 def _named_in_sitemap(entries: Mapping[str, Listing], url: str) -> set[str]:

@@ -16,9 +16,8 @@ from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.read.mending import Mending
 from sitemapcrawler.sitemap.read.records import Fault, Kind, Record, quoted
 from sitemapcrawler.sitemap.write import writer
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, ROOT_SECTION, part_name
 from sitemapcrawler.sitemap.write.rewriting import entry_xml, index_xml, is_writable
-from sitemapcrawler.sitemap.write.split import Filler
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT, ROOT_SECTION, Filler, part_name
 from sitemapcrawler.sitemap.write.writer import Limits
 
 OnChange = Callable[[int | None, str], None]

@@ -4,8 +4,8 @@ import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from sitemapcrawler.store.encoding import key_of
 from sitemapcrawler.store.listings import Listing
+from sitemapcrawler.text import key_of
 
 # A part that is small beside the others still gets enough to show that it is broken.
 _EVEN_SHARE = 0.5

@@ -2,9 +2,9 @@
 
 from sitemapcrawler import urls
 from sitemapcrawler.http.client import Fetcher, run_blocking
-from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.http.start import read_robots
 from sitemapcrawler.inputs.sitemaps import SitemapFile
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.sitemap.values import web_url
 
 MAX_ROBOTS_HOSTS = 50

@@ -19,13 +19,13 @@ from sitemapcrawler.audits.overview import Overview, Subject
 from sitemapcrawler.audits.record import record_findings
 from sitemapcrawler.audits.report import Report
 from sitemapcrawler.audits.sitemaps import Listed, SitemapChecks
-from sitemapcrawler.audits.soft404 import probe_urls
 from sitemapcrawler.audits.tables import RunTables
 from sitemapcrawler.audits.verdicts import Verdicts
 from sitemapcrawler.http.start import RobotsFile
 from sitemapcrawler.inputs.sitemaps import SitemapFile, page_locations, sitemap_file
 from sitemapcrawler.inputs.tables_as_sitemaps import LeftOutRows, TableOptions
 from sitemapcrawler.publish.guard import is_large_loss
+from sitemapcrawler.records.visit import Source
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.processes import WorkerProcesses
 from sitemapcrawler.runs.supervise import Watcher
@@ -142,11 +142,12 @@ class _Audit:
             # Those on the site are requested if they are listed. The others are, if --host names their host.
             alternates = [href for href in alternates if href not in self._host.scope]
         if not self._options.sample:
-            self._seed([*addresses, *alternates])
+            self._seed(addresses, Source.SITEMAP)
+            self._seed(alternates)
 
-    def _seed(self, addresses: Iterable[str]) -> None:
+    def _seed(self, addresses: Iterable[str], source: Source = Source.SEED) -> None:
         is_limited = self._options.max_depth is not None or self._options.max_pages is not None
-        self._run.seed(addresses, UNLINKED_DEPTH if is_limited else 1, are_start_links=False)
+        self._run.seed(addresses, UNLINKED_DEPTH if is_limited else 1, source)
 
     def _known_urls(self) -> tuple[set[str], list[str]]:
         """The URLs of ``--known``, and notes on the rows that had no URL."""
@@ -171,9 +172,6 @@ class _Audit:
         if options.sample:
             wanted = sample.shares(self._file_sizes, options.sample)
             self._seed(sample.choose(self._listings.all(), wanted, run.now.timestamp()))
-        if self._is_full:
-            # Through the crawl, so that they are paced and rendered like the pages they are compared with.
-            run.seed(probe_urls(self._host.scope.root), options.max_depth or 0, are_start_links=False)
         job, findings = with_other_hosts(self._job, self._host, named_origins(self._job, self._named_origins))
         location = crawl(job, run, workers, watch)
         verdicts = Verdicts(run, location, job, self._host.refused)

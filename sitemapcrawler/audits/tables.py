@@ -13,10 +13,8 @@ from sitemapcrawler.audits.chains import RedirectChain, follow, redirect_of
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.health import FindingIndex, codes_of, health_of
 from sitemapcrawler.audits.verdicts import Verdicts
-from sitemapcrawler.policy.outcomes import Verdict
 from sitemapcrawler.publish.published import locations_by_file
-from sitemapcrawler.records.anchor import LinkKind
-from sitemapcrawler.records.page import FAILED_OUTCOMES, Outcome
+from sitemapcrawler.records.page import FAILED_OUTCOMES, LinkKind, Outcome, Verdict
 from sitemapcrawler.records.tables import Health, HopRow, LinkRow, PartRow, UrlRow
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sitemap.values import w3c_moment
@@ -58,7 +56,7 @@ class RunTables:
 
     def urls(self) -> Iterator[UrlRow]:
         with self._run() as run:
-            pages, graph = Pages(run), LinkGraph(run, self._probes)
+            pages, graph = Pages(run), LinkGraph(run)
             for batch in batches(self._known(run), _BATCH):
                 chains = follow(pages, (url for url, details, _ in batch if details and redirect_of(details)))
                 links_in = graph.links_in(url for url, _, _ in batch)
@@ -78,7 +76,7 @@ class RunTables:
                 for url, details, entry in self._known(run)
                 if self._findings_on(url, entry) or (details and details.page.outcome in _NOT_REACHED)
             )
-            yield from LinkGraph(run, self._probes).to(wanted)
+            yield from LinkGraph(run).to(wanted)
 
     def redirects(self) -> Iterator[HopRow]:
         """The chain of each URL that is listed, or that no other redirect leads to."""
@@ -127,8 +125,7 @@ class RunTables:
             details, entry = None, None
             for _, its_details, its_entry in group:
                 details, entry = details or its_details, entry or its_entry
-            if url not in self._probes:
-                yield url, details, entry
+            yield url, details, entry
 
     def _entries(self, run: Run) -> Iterator[tuple[str, _Entry]]:
         if self.job.purpose is not Purpose.CRAWL:
@@ -145,17 +142,11 @@ class RunTables:
     def _index(self) -> FindingIndex:
         return FindingIndex(self.findings)
 
-    @property
-    def _probes(self) -> Sequence[str]:
-        if not self.verdicts:
-            return ()
-        return self.verdicts.probes
-
     def _findings_on(self, url: str, entry: _Entry | None) -> list[Finding]:
         return self._index.about(url, entry.loc if entry else url)
 
     def _health(self, details: PageDetails | None, findings: list[Finding]) -> Health:
-        if details is None or details.facts is None:
+        if details is None or details.response is None:
             return health_of(findings, is_checked=False)
         return health_of(findings, self.verdicts is None or self.verdicts.was_checked(details))
 
@@ -173,7 +164,7 @@ class RunTables:
         health, codes = self._health(details, findings), codes_of(findings)
         if details is None:
             return UrlRow(url, part, health, lastmod=lastmod, findings=codes)
-        page, facts = details.page, details.facts
+        page, facts = details.page, details.response
         if self.verdicts:
             verdict = self.verdicts.of(details)
         else:

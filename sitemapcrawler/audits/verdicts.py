@@ -2,24 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from sitemapcrawler import urls
 from sitemapcrawler.audits.entrance import GOOGLEBOT
-from sitemapcrawler.audits.soft404 import NotFoundPage, probe_urls
 from sitemapcrawler.audits.walls import BotWall
-from sitemapcrawler.http.robots import Robots
-from sitemapcrawler.policy.outcomes import OutcomeRules, Verdict
-from sitemapcrawler.policy.reach import authority, is_on_other_host
-from sitemapcrawler.records.page import Facts, Outcome
+from sitemapcrawler.judge.outcomes import OutcomeRules
+from sitemapcrawler.records.page import Facts, Outcome, StandIn, Verdict
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.pages import PageDetails, Pages
 from sitemapcrawler.store.runs import Location, Run
+from sitemapcrawler.store.sites import Purpose, Site
 
 DEAD_ENDS = ("page-not-found", "page-error", "page-unreachable", "page-soft-404", "page-redirect")
 """The faults that make a chain's last URL a dead end. A redirect there is one with no target."""
 
 _HIDDEN = (Outcome.EXCLUDED, Outcome.TRAP, Outcome.OVER_LIMIT)
+_FAILING = (Outcome.NOT_FOUND, Outcome.HTTP_ERROR, Outcome.UNREACHABLE)
 _FAULTS = {
     Outcome.NOT_FOUND: ("page-not-found", "It answers {}."),
     Outcome.HTTP_ERROR: ("page-error", "It answers {}."),
@@ -55,19 +56,18 @@ class Verdicts:
             content = location.robots or b""
         self._googlebot = Robots(content, GOOGLEBOT)
         self._rules = OutcomeRules(
-            self._scope, self._googlebot, options.but(include=(), archives="list"), now
+            self._scope, self._googlebot, options.but(include=(), archives="list"), now, self._other_hosts
         )
-        self.probes = probe_urls(self._scope.root)
         self.start = pages.find([self._scope.start])[self._scope.start]
-        self.wall = BotWall(pages, self.probes, self.start.facts, refused_files)
-        self._not_found = NotFoundPage(run, self.probes, self.start)
+        self.wall = BotWall(pages, self.start.response, refused_files)
+        self._kept_by_crawl = _kept_by_crawl(run)
 
     def covers(self, url: str) -> bool:
         """Whether the URL is on the site, or on another host that the audit was given."""
         return url in self._scope or self._is_on_other_host(url)
 
     def was_checked(self, details: PageDetails) -> bool:
-        facts = details.facts
+        facts = details.response
         if facts is None or self.wall.blocks(facts):
             return False
         # Of a twin of the site, only a redirect is kept.
@@ -83,15 +83,15 @@ class Verdicts:
         return details.page.reason
 
     def _is_on_other_host(self, url: str) -> bool:
-        return is_on_other_host(url, self._scope, self._other_hosts)
+        return self._rules.is_on_other_host(url)
 
     def of(self, details: PageDetails) -> Verdict:
         page = details.page
-        if details.facts and self._is_on_other_host(page.url):
+        if details.response and self._is_on_other_host(page.url):
             its_host = Scope.around(f"{urls.origin(page.url)}/")
-            return replace(self._rules, scope=its_host).by_answer(page.url, details.facts)
-        if details.facts and (page.outcome in _HIDDEN or page.target in self.probes):
-            return self._rules.by_answer(page.url, details.facts)
+            return replace(self._rules, scope=its_host).by_response(page.url, details.response)
+        if details.response and (details.failure or page.outcome in _HIDDEN):
+            return self._rules.by_response(page.url, details.response)
         return Verdict(page.outcome, page.reason, page.target)
 
     def fault(self, details: PageDetails) -> PageFault | None:
@@ -105,25 +105,36 @@ class Verdicts:
         if url in self._scope:
             return self._googlebot.blocking_rule(self._scope.source_url(url))
         if self._is_on_other_host(url):
-            return self._other_hosts[authority(url)].blocking_rule(url)
+            return self._other_hosts[urls.authority(url)].blocking_rule(url)
         return None
 
     def answer_fault(self, details: PageDetails) -> PageFault | None:
         """Like ``fault``, but by the response alone, without robots.txt."""
-        facts, verdict = details.facts, self.of(details)
+        facts, verdict = details.response, self.of(details)
         if self.wall.blocks(facts):
             return None
         if facts is None or (
             verdict.outcome is Outcome.NOT_A_PAGE and (facts.media_type or "").startswith(_DOCUMENTS)
         ):
             return None
-        if (
-            verdict.outcome is not Outcome.NOINDEX
-            and details.page.depth != 0
-            and self._not_found.matches(details.page.url, facts)
-        ):
+        is_passing = details.page.url in self._kept_by_crawl and verdict.outcome not in _FAILING
+        if facts.stand_in is StandIn.SOFT_404:
             return PageFault("page-soft-404", "It has the content that the site gives for a made-up address.")
+        if facts.stand_in or (is_passing and verdict.outcome in _FAULTS):
+            what = verdict.reason if facts.stand_in else "what the last crawl found to be a passing fault"
+            return PageFault("page-error", f"It answers with {what}.")
         if verdict.outcome not in _FAULTS:
             return None
         code, message = _FAULTS[verdict.outcome]
         return PageFault(code, message.format(verdict.reason), verdict.target)
+
+
+def _kept_by_crawl(audit: Run) -> set[str]:
+    """The listed pages that gave the site's last crawl a stand-in. A first audit has no other way to know."""
+    for site in Site.all(audit.site.database):
+        baseline = site.state().baseline_run
+        if site.root == audit.site.root and site.purpose is Purpose.CRAWL and baseline:
+            (crawl,) = Run.of(site, baseline)
+            if abs(audit.now - crawl.now) <= timedelta(days=1):
+                return {page.url for page in Pages(crawl).all(Outcome.LISTED) if page.reason}
+    return set()

@@ -7,7 +7,7 @@ from itertools import chain
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.headers import is_challenge
 from sitemapcrawler.http.messages import HttpResponse
-from sitemapcrawler.records.page import Facts, Outcome, StandIn
+from sitemapcrawler.records.page import Facts, StandIn
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.text import counted
 
@@ -20,15 +20,12 @@ _REFUSALS = (202, 402, 403, 406, 418, 429, 999)
 class BotWall:
     """Known by a CDN's mark of a challenge, or by one refusal at many addresses."""
 
-    def __init__(
-        self, pages: Pages, probes: list[str], start: Facts | None, refused_files: Mapping[str, Facts]
-    ) -> None:
+    def __init__(self, pages: Pages, start: Facts | None, refused_files: Mapping[str, Facts]) -> None:
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._refused_files = refused_files
-        for details in chain.from_iterable(pages.details(Outcome.HTTP_ERROR)):
-            if details.page.url not in probes:
-                self._count(details.page.url, _refusal(details.facts))
+        for details in chain.from_iterable(pages.failing()):
+            self._count(details.page.url, _refusal(details.response))
         for url, facts in refused_files.items():
             # A bucket answers 403 for any file that it lacks, but not for the start page too.
             if _refusal(facts) in (_CHALLENGE, _refusal(start)):

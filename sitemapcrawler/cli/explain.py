@@ -7,15 +7,16 @@ from sitemapcrawler.cli.explain_content import show_content
 from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.recorded import audit_flag, audit_lines, recorded_site
 from sitemapcrawler.cli.terminal import show
+from sitemapcrawler.content.edits import marked
 from sitemapcrawler.dates import w3c
+from sitemapcrawler.judge.advice import KEEP, next_step
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.options.values import web_address
-from sitemapcrawler.policy.advice import KEEP, next_step
-from sitemapcrawler.records.anchor import LinkKind
-from sitemapcrawler.records.page import LastmodSource, Outcome, Page
+from sitemapcrawler.records.page import LastmodSource, LinkKind, Outcome, Page
 from sitemapcrawler.records.visit import PageState
 from sitemapcrawler.runs import unfinished
 from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.kept import KeptTexts
 from sitemapcrawler.store.link_graph import LinkGraph
 from sitemapcrawler.store.pages import PageDetails, Pages
 from sitemapcrawler.store.runs import Run
@@ -26,7 +27,7 @@ _SOURCES = {
     LastmodSource.DECLARED: "the date that the page declares",
     LastmodSource.HEADER: "the Last-Modified header",
     LastmodSource.OBSERVED: "observed: the time of the crawl that saw its content change",
-    LastmodSource.SITEMAP: "its date in a sitemap given with --start, or in the one published before",
+    LastmodSource.SITEMAP: "its date in the site's own sitemap, in one given with --start, or in ours",
     "depth": "by its depth",
     "path": "by the segments of its path",
     "age": "by the age of its lastmod",
@@ -92,7 +93,7 @@ def _about(details: PageDetails, run: Run) -> Iterator[tuple[str, str]]:
         outcome = "indexable"
     yield "outcome", f"{outcome}: {page.reason}" if page.reason else outcome
     if page.target:
-        yield _TARGETS[page.outcome], page.target
+        yield _TARGETS.get(page.outcome, "compared with"), page.target
     if page.status:
         yield "status", str(page.status)
     if page.title:
@@ -106,7 +107,7 @@ def _about(details: PageDetails, run: Run) -> Iterator[tuple[str, str]]:
             yield "", f"→ {step}"
     if is_crawl:
         yield from _about_entry(details)
-    yield from _last_change(details.memory)
+    yield from _last_change(details.memory, run)
     if details.facts:
         for warning in details.facts.warnings:
             yield "warning", warning
@@ -115,7 +116,10 @@ def _about(details: PageDetails, run: Run) -> Iterator[tuple[str, str]]:
 def _about_entry(details: PageDetails) -> Iterator[tuple[str, str]]:
     page, memory = details.page, details.memory
     if page.outcome is Outcome.LISTED:
-        yield "lastmod", _value(page.lastmod and w3c(page.lastmod), page.lastmod_source)
+        yield (
+            "lastmod",
+            _value(page.lastmod and w3c(page.lastmod), details.lastmod_set_by or page.lastmod_source),
+        )
         yield "changefreq", _value(page.changefreq, details.changefreq_source)
         yield "priority", _value(page.priority, details.priority_source)
     elif page.outcome is Outcome.DUPLICATE:
@@ -126,13 +130,15 @@ def _about_entry(details: PageDetails) -> Iterator[tuple[str, str]]:
         yield "next visit", f"{w3c(memory.visited_at + memory.interval)}, with --due"
 
 
-def _last_change(memory: PageState) -> Iterator[tuple[str, str]]:
+def _last_change(memory: PageState, run: Run) -> Iterator[tuple[str, str]]:
     if memory.changed_at and memory.changed_words:
         before = "unknown"
         if memory.previous_lastmod:
             before = w3c(memory.previous_lastmod)
         yield "changed", f"seen on {w3c(memory.changed_at)}; before that, its date was {before}"
         yield "", memory.changed_words
+        for place, edit in enumerate(KeptTexts(run.site).edits(memory.edits_key)):
+            yield "" if place else "in full", marked(edit)
 
 
 def _value(value: object, source: str | None) -> str:

@@ -9,7 +9,6 @@ from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.config import DEFAULT_CONFIG
 from sitemapcrawler.options.fields import ABOUT, Group, Options
 from sitemapcrawler.reports import starter_config
-from sitemapcrawler.runs.counts import PARTIAL
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.sample import take_sample
 from sitemapcrawler.system.shell import quote
@@ -63,8 +62,7 @@ def command(site: str, output: Path, max_requests: int, options: Options) -> Non
             say(f"  {topic:<9}{sentence}")
             topic = ""
     for warning in sample.summary.warnings:
-        if warning != PARTIAL:
-            warn(warning)
+        warn(warning)
     if output == DEFAULT_CONFIG:
         config = ""
     else:

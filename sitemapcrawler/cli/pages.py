@@ -10,7 +10,6 @@ from pydantic import TypeAdapter
 
 from sitemapcrawler.audits.health import FindingIndex, codes_of
 from sitemapcrawler.audits.record import recorded_findings
-from sitemapcrawler.audits.soft404 import probe_urls
 from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.recorded import audit_flag, recorded_site
 from sitemapcrawler.cli.terminal import say, show
@@ -97,6 +96,4 @@ def command(site: str, format_: str, outcome: str | None, of_audit: bool, option
         findings = None
         if known.purpose is not Purpose.CRAWL:
             findings = FindingIndex(recorded_findings(known))
-            made_up = probe_urls(known.root)
-            pages = (page for page in pages if page.url not in made_up)
         _FORMATS[format_](pages, findings)

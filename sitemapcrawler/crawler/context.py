@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from time import monotonic
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, Self, TypeVar
 
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
@@ -15,7 +15,8 @@ from sitemapcrawler.crawler.rate_limiter import RateLimiter
 from sitemapcrawler.crawler.visitor import Visitor
 from sitemapcrawler.http.cookies import Cookie, CookieCipher, CookieJar
 from sitemapcrawler.http.start import crawl_delay
-from sitemapcrawler.records.visit import Visit
+from sitemapcrawler.judge.review import Reviewer
+from sitemapcrawler.records.visit import FinishedVisit, Result, Source, Visit
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.store.frontier import Frontier
 from sitemapcrawler.store.runs import Location, Run
@@ -39,6 +40,7 @@ class CrawlContext:
         self.frontier = Frontier(run, worker, job.keys, by_level, options.max_pages)
         self.rate_limiter = RateLimiter(options.concurrency, options.delay)
         self.visitor = Visitor(job, Location(job.scope, None), run.now)
+        self.reviewer = Reviewer(run, options, job.scope.start, can_differ_by_fetch=job.folder is None)
         self.cookies = CookieJar()
         """The start page's or, with ``--cookies keep``, the whole crawl's."""
         self._cipher = CookieCipher(
@@ -65,13 +67,28 @@ class CrawlContext:
         return await loop.run_in_executor(self._store_thread, partial(work, *args, **kwargs))
 
     async def share_cookies(self, before: Sequence[Cookie], after: Sequence[Cookie]) -> list[Cookie]:
-        return await self.in_store_thread(self.frontier.share_cookies, self._cipher, before, after)
+        """Make this worker's changes to the run's jar, and give all that is in it."""
+
+        def change(stored: bytes) -> bytes:
+            jar = self._cipher.decrypt(stored)
+            jar.apply_changes(before, after)
+            return self._cipher.encrypt(jar)
+
+        stored = await self.in_store_thread(self.frontier.cookies, change if before != after else None)
+        return list(self._cipher.decrypt(stored))
 
     def move_to(self, location: Location) -> None:
         """Crawl under the scope and the robots.txt of this place from now on."""
         self.visitor = Visitor(self.job, location, self.run.now)
         if not self.job.folder:
             self.rate_limiter.delay = crawl_delay(self.visitor.robots, self.options)
+
+    @property
+    def keeps_cookies(self) -> bool:
+        """Whether one jar serves the whole crawl. A crawl that does without its login needs none."""
+        if self.visitor.location.is_anonymous:
+            return self.options.cookies == "keep"
+        return self.options.keeps_cookies
 
     @property
     def is_stopping(self) -> bool:
@@ -93,16 +110,26 @@ class Batch:
 
     def __init__(self) -> None:
         self.out: dict[int, Visit] = {}
-        self.items: list[PageItem] = []
+        self.finished: list[FinishedVisit] = []
+        self.in_pipelines: dict[str, FinishedVisit] = {}
+        """By URL."""
         self.withdrawn: dict[int, int] = {}
         """The tries so far of each URL that goes back to the queue."""
         self.follows_outage = False
         """Set once an outage has been waited out: the pages that failed in it are to be queued again."""
         self.progress = asyncio.Event()
 
-    def add(self, item: PageItem) -> None:
-        self.items.append(item)
-        self._came_back(item.visit)
+    def add(self, finished: FinishedVisit) -> None:
+        self.finished.append(finished)
+        self._came_back(finished.visit)
+
+    def item_of(self, finished: FinishedVisit) -> PageItem | None:
+        """The item for the pipelines. What is no page of the site, or was not asked for, has none."""
+        if finished.visit.source is Source.PROBE or finished.result is Result.SKIPPED:
+            self.add(finished)
+            return None
+        self.in_pipelines[finished.visit.url] = finished
+        return PageItem.of(finished)
 
     def withdraw(self, visit: Visit, attempts: int) -> None:
         self.withdrawn[visit.url_id] = attempts
@@ -111,3 +138,15 @@ class Batch:
     def _came_back(self, visit: Visit) -> None:
         self.out.pop(visit.url_id, None)
         self.progress.set()
+
+
+class Component:
+    """The base of this project's middlewares and pipelines."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self.crawler = crawler
+        self.context = CrawlContext.of(crawler)
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(crawler)

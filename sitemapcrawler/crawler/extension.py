@@ -1,23 +1,20 @@
-"""A run's beginning and end in one crawler process, and the items that other pipelines drop."""
+"""A run's beginning and end in one crawler process."""
 
 import asyncio
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self, cast
 from uuid import uuid4
 
 from scrapy import signals
 from scrapy.crawler import Crawler
-from scrapy.exceptions import DontCloseSpider, DropItem, NotConfigured
+from scrapy.exceptions import DontCloseSpider, NotConfigured
 from twisted.python.failure import Failure
 
 from sitemapcrawler.crawler.context import CrawlContext
-from sitemapcrawler.crawler.items import PageItem
 from sitemapcrawler.crawler.rate_limiter import WithdrawnError
-from sitemapcrawler.crawler.rejections import rejection
 from sitemapcrawler.crawler.scheduler import FrontierScheduler
 from sitemapcrawler.crawler.spider import SitemapSpider
 from sitemapcrawler.crawler.start import StartPageFinder
@@ -55,7 +52,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Iterator[CrawlContext]:
 
 def _check_report(job: Job) -> None:
     if job.options.report:
-        from sitemapcrawler.reports.html import check_crawl_report
+        from sitemapcrawler.reports.html.report import check_crawl_report
 
         check_crawl_report(job)
 
@@ -73,7 +70,6 @@ class RunExtension:
         self._context = spider.context
         crawler.signals.connect(self.engine_started, signals.engine_started)
         crawler.signals.connect(self.spider_idle, signals.spider_idle)
-        crawler.signals.connect(self.item_dropped, signals.item_dropped)
         crawler.signals.connect(self.component_failed, signals.item_error)
         crawler.signals.connect(self.component_failed, signals.spider_error)
         crawler.signals.connect(self.spider_closed, signals.spider_closed)
@@ -102,11 +98,6 @@ class RunExtension:
     def spider_idle(self) -> None:
         """Other workers may yet add to the queue, so only ``_crawl`` closes the spider."""
         raise DontCloseSpider
-
-    def item_dropped(self, item: object, exception: DropItem) -> None:
-        """The page is left out, and its links are still followed."""
-        if isinstance(item, PageItem):
-            self._context.batch.add(replace(item, verdict=rejection(exception), listable_digest=None))
 
     def component_failed(self, failure: Failure) -> None:
         self._context.fail(failure.value or RuntimeError())
@@ -140,7 +131,7 @@ class RunExtension:
                 raise RefusedError(out_of_time(context.run))
             return
         if context.writes_report and context.options.report:
-            from sitemapcrawler.reports.html import write_crawl_report
+            from sitemapcrawler.reports.html.report import write_crawl_report
 
             write_crawl_report(context.job, summary)
         if summary.error:

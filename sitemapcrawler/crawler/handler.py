@@ -68,7 +68,7 @@ class SiteHandler(BaseDownloadHandler):
             reads_type=PAGE_TYPES.__contains__ if visit else None,
         )
         began = monotonic()
-        response = await self._send(sent)
+        response = await self._send(sent, request.meta.get("signs_in", False))
         request.meta["download_latency"] = response.latency or monotonic() - began
         if self._renderer and visit:
             is_reload = request.meta.get("is_redirect_hop", False)
@@ -76,7 +76,7 @@ class SiteHandler(BaseDownloadHandler):
             request.meta["page_requests"] = response.page_requests
         return to_scrapy(response)
 
-    async def _send(self, request: HttpRequest) -> HttpResponse:
+    async def _send(self, request: HttpRequest, signs_in: bool = False) -> HttpResponse:
         if self._folder:
             return self._folder.respond(request)
         if self._context:
@@ -85,7 +85,8 @@ class SiteHandler(BaseDownloadHandler):
             options = self._context.options
             if options.user_agent:
                 request = replace(request, headers={**request.headers, "User-Agent": options.user_agent})
-            request = with_credentials(request, options, self._context.visitor.scope.source_origin)
+            if signs_in or not self._context.visitor.location.is_anonymous:
+                request = with_credentials(request, options, self._context.visitor.scope.source_origin)
         return await self._client.send(request)
 
     async def close(self) -> None:

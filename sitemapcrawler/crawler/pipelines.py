@@ -1,28 +1,56 @@
-"""The item pipelines: one stores each item, and one turns the stored pages into values and files."""
+"""The item pipeline, which turns the stored pages into values and files."""
 
 import asyncio
-from dataclasses import replace
 
 from scrapy import signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DropItem
 
-from sitemapcrawler.crawler.component import Component
-from sitemapcrawler.crawler.items import PageItem
+from sitemapcrawler.crawler.context import Component
+from sitemapcrawler.crawler.items import PageItem, rejection
+from sitemapcrawler.errors import UsageError
+from sitemapcrawler.records.visit import FinishedVisit
 from sitemapcrawler.runs.conclude import conclude
 from sitemapcrawler.store.pages import Pages
 
 _STANDBY_SECONDS = 0.1
 
 
-class StorePipeline(Component):
-    def process_item(self, item: object) -> object:
-        """The item is committed with the scheduler's next batch, so later pipelines get a copy to change."""
-        if isinstance(item, PageItem):
-            self.context.batch.add(replace(item))
-        return item
-
-
 class SitemapPipeline(Component):
     """A page's outcome, depth and priority depend on the whole site, so its work is done at the end."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        crawler.signals.connect(self.item_scraped, signals.item_scraped)
+        crawler.signals.connect(self.item_dropped, signals.item_dropped)
+
+    def item_scraped(self, item: object) -> None:
+        """The item has passed every pipeline, so its visit goes to the store with the next batch."""
+        finished = self._visit_of(item)
+        if finished and isinstance(item, PageItem):
+            try:
+                finished.pipeline_values = item.pipeline_values()
+            except UsageError as error:
+                self.context.fail(error)
+                return
+        if finished:
+            self.context.batch.add(finished)
+
+    def item_dropped(self, item: object, exception: DropItem) -> None:
+        """The page is left out, and its links are still followed."""
+        finished = self._visit_of(item)
+        if finished:
+            finished.verdict, finished.is_listable = rejection(exception), False
+            self.context.batch.add(finished)
+
+    def _visit_of(self, item: object) -> FinishedVisit | None:
+        """A last pipeline may turn the item into a dictionary, for a database of its own."""
+        url = None
+        if isinstance(item, PageItem):
+            url = item.visited_url
+        elif isinstance(item, dict):
+            url = item.get("url")
+        return self.context.batch.in_pipelines.pop(url or "", None)
 
     async def close_spider(self) -> None:
         context = self.context

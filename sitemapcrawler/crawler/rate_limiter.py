@@ -2,9 +2,74 @@
 
 import asyncio
 from collections import deque
+from statistics import median
 from time import monotonic
 
-from sitemapcrawler.policy.pace import Pace
+_FIRST_LIMIT = 2
+_WINDOW = 8
+_SLOWDOWN_FACTOR = 2
+_SLOWDOWN_SECONDS = 0.1
+_RAISE_AFTER_REFUSAL = 50
+_MAX_RAISE_AFTER = 5_000
+_MAX_GAP_SECONDS = 1.0
+
+
+class Pace:
+    def __init__(self, most: int) -> None:
+        self.limit = min(_FIRST_LIMIT, most)
+        """Requests at once."""
+        self.gap = 0.0
+        """Seconds between requests, for a server that refuses even one at a time."""
+        self._most = self._ceiling = most
+        self._raise_after = _WINDOW
+        """How many responses without a refusal it takes to raise the ceiling by one."""
+        self._responses_since_change = 0
+        self._latencies: list[float] = []
+        self._usual_latency: float | None = None
+
+    def answered(self, latency: float) -> None:
+        self.gap = self.gap * 0.97 if self.gap > 0.001 else 0
+        self._latencies.append(latency)
+        if len(self._latencies) >= _WINDOW:
+            self._weigh_latency(self._latencies)
+            self._latencies.clear()
+        self._responses_since_change += 1
+        if self._responses_since_change >= self._raise_after:
+            self._ceiling = min(self._ceiling + 1, self._most)
+            self._responses_since_change = 0
+            self._raise_after = max(self._raise_after // 2, _WINDOW)
+        if self._usual_latency is None or not self._is_slow(latency, self._usual_latency):
+            self.limit = min(self.limit + 1, self._ceiling)
+
+    def refused(self, at_once: int, is_rate_limit: bool) -> None:
+        """A 429 or a 503, for a request that went out as one of ``at_once``."""
+        if is_rate_limit and self.limit == 1:
+            self.gap = min(self.gap * 1.5 + 0.02, _MAX_GAP_SECONDS)
+        if 1 < at_once <= self._ceiling:
+            self._ceiling = at_once - 1
+            self._raise_after = min(max(self._raise_after * 4, _RAISE_AFTER_REFUSAL), _MAX_RAISE_AFTER)
+        self.limit = max(min(self.limit, at_once // 2), 1)
+        self._responses_since_change = 0
+
+    def _weigh_latency(self, window: list[float]) -> None:
+        latency, usual = median(window), self._usual_latency
+        if usual is None:
+            # The limit rose all through this window; its quickest two may be robots.txt and a redirect.
+            self._usual_latency = sorted(window)[2]
+        elif latency < usual:
+            self._usual_latency = latency
+        elif self._is_slow(latency, usual):
+            # Pages that are slow even one or two at a time are slow by nature, and not because of the crawl.
+            if self.limit <= _FIRST_LIMIT:
+                self._usual_latency = latency
+            self.limit = self._ceiling = max(self.limit * 3 // 4, 1)
+            self._responses_since_change = 0
+            self._raise_after = min(self._raise_after, 4 * _WINDOW)
+
+    @staticmethod
+    def _is_slow(latency: float, usual: float) -> bool:
+        return latency > max(usual * _SLOWDOWN_FACTOR, usual + _SLOWDOWN_SECONDS)
+
 
 _LOOK_AGAIN_SECONDS = 0.2
 

@@ -11,13 +11,12 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
 from sitemapcrawler.crawler.context import CrawlContext
-from sitemapcrawler.crawler.items import PageItem
 from sitemapcrawler.crawler.render import MAX_TABS
 from sitemapcrawler.crawler.spider import SitemapSpider
-from sitemapcrawler.policy.outcomes import Verdict
-from sitemapcrawler.records.page import Outcome
-from sitemapcrawler.records.visit import Result, Visit
-from sitemapcrawler.runs import review
+from sitemapcrawler.judge.evidence import ReviewState
+from sitemapcrawler.records.page import Outcome, Verdict
+from sitemapcrawler.records.visit import FinishedVisit, Result, Source, Visit
+from sitemapcrawler.store.leases import Share
 
 BATCH = 200
 EXCHANGE_SECONDS = 0.2
@@ -45,6 +44,7 @@ class FrontierScheduler(BaseScheduler):
         self._idle_seconds = _FIRST_IDLE_SECONDS
         self._shared_cookies = list(context.cookies)
         self._has_seen_outage = False
+        self._review: str | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -93,18 +93,16 @@ class FrontierScheduler(BaseScheduler):
         while self._leased and len(self._batch.out) < 2 * self._at_once:
             visit = self._leased.popleft()
             self._batch.out[visit.url_id] = visit
-            item = context.visitor.without_request(visit, context.frontier.traps)
-            if item is None:
+            finished = context.visitor.without_request(visit)
+            if finished is None:
                 engine.crawl(cast(SitemapSpider, self._crawler.spider).request_for(visit))
-            elif item.result is Result.SKIPPED:
-                self._batch.add(item)
-            else:
+            elif item := self._batch.item_of(finished):
                 await engine.scraper.start_itemproc_async(item, response=None)
 
     def _is_exchange_urgent(self) -> bool:
         """A batch is full, or slots stand empty while new links wait to be recorded."""
         is_starving = not self._leased and len(self._batch.out) < max(self._at_once, 1)
-        return len(self._batch.items) >= (1 if is_starving else BATCH)
+        return len(self._batch.finished) >= (1 if is_starving else BATCH)
 
     def _seconds_to_next_exchange(self) -> float:
         """An idle worker checks soon for what others have queued, and then less and less often."""
@@ -117,7 +115,7 @@ class FrontierScheduler(BaseScheduler):
     async def _exchange(self) -> None:
         """Commit what has come back, renew the lease, and take more."""
         context, batch, frontier = self._context, self._batch, self._context.frontier
-        items, batch.items = batch.items, []
+        items, batch.finished = batch.finished, []
         await self._share_cookies(only_if_changed=True)
         await self._commit(items)
         if batch.follows_outage:
@@ -132,11 +130,11 @@ class FrontierScheduler(BaseScheduler):
             await context.in_store_thread(frontier.give_back, withdrawn)
         enough = min(2 * max(self._at_once, len(items)), 2 * BATCH)
         if context.rate_limiter.slots and enough > len(self._leased):
-            held = len(self._leased) + len(batch.out) + len(batch.items)
+            held = len(self._leased) + len(batch.out) + len(batch.finished)
             self._leased += await context.in_store_thread(frontier.take, enough - len(self._leased), held)
             await self._share_cookies(only_if_changed=False)
 
-    async def _commit(self, items: list[PageItem]) -> None:
+    async def _commit(self, items: list[FinishedVisit]) -> None:
         context, limiter = self._context, self._context.rate_limiter
         limit, busy = context.options.concurrency, limiter.busy
         if limiter.delay:
@@ -145,10 +143,7 @@ class FrontierScheduler(BaseScheduler):
         else:
             # More requests may go out while the store thread works, up to the slots that are held.
             busy = max(busy, min(limiter.slots, len(self._batch.out)))
-        in_scope = context.visitor.scope.__contains__
-        share = await context.in_store_thread(
-            context.frontier.report, items, in_scope, limit, busy, limiter.pause_left
-        )
+        share = await context.in_store_thread(self._report, items, limit, busy, limiter.pause_left)
         if not share.is_open:
             context.stop()
         limiter.pause(share.pause)
@@ -159,10 +154,21 @@ class FrontierScheduler(BaseScheduler):
         else:
             limiter.allot(share.slots)
 
+    def _report(self, items: list[FinishedVisit], limit: int, busy: int, pause: float) -> Share:
+        context, frontier = self._context, self._context.frontier
+        share = frontier.report(items, limit, busy, pause)
+        pages = (each.visit.url for each in items if each.name_key and each.visit.source is not Source.PROBE)
+        before = frontier.requests - sum(each.result.was_requested for each in items)
+        context.reviewer.note(pages, context.visitor.scope.root, before, frontier.requests)
+        if frontier.review != self._review:
+            self._review = frontier.review
+            context.visitor.doubts.idle_sections = ReviewState.from_json(frontier.review).idle_sections
+        return share
+
     async def _share_cookies(self, only_if_changed: bool) -> None:
         """With ``--cookies keep``, a page's cookies reach the other workers no later than its links."""
         context = self._context
-        if not context.options.keeps_cookies:
+        if not context.keeps_cookies:
             return
         mine = list(context.cookies)
         if only_if_changed and mine == self._shared_cookies:
@@ -177,14 +183,14 @@ class FrontierScheduler(BaseScheduler):
             return False
         # Scrapy has nothing in hand, so whatever is still out will never come back.
         for visit in list(batch.out.values()):
-            batch.add(PageItem(visit, Result.SKIPPED, verdict=_LOST))
-        if batch.items or batch.withdrawn or batch.follows_outage:
+            batch.add(FinishedVisit(visit, Result.SKIPPED, verdict=_LOST))
+        if batch.finished or batch.withdrawn or batch.follows_outage:
             return False
         if self._has_seen_outage:
             # Requests that were out when the site came back may have failed since.
             self._has_seen_outage = False
             await context.in_store_thread(context.frontier.retry_outage_failures)
         context.is_finished = await context.in_store_thread(
-            review.is_complete, context.job, context.run, context.frontier.is_finished
+            context.reviewer.is_complete, context.frontier.is_finished
         )
         return context.is_finished or context.is_stopping

@@ -23,7 +23,6 @@ DOWNLOADER_MIDDLEWARES = {
     "sitemapcrawler.crawler.middlewares.failures.RateLimitMiddleware": 990,
 }
 ITEM_PIPELINES = {
-    "sitemapcrawler.crawler.pipelines.StorePipeline": 800,
     "sitemapcrawler.crawler.pipelines.SitemapPipeline": 900,
 }
 EXTENSIONS = {"sitemapcrawler.crawler.extension.RunExtension": -10}
@@ -69,4 +68,5 @@ def apply_spider_settings(settings: BaseSettings) -> None:
     # Feeds get the judged pages at the end, and not the items.
     feeds = settings.getdict("FEEDS")
     only_pages = {uri: {"item_classes": ["sitemapcrawler.Page"], **feed} for uri, feed in feeds.items()}
-    settings.set("FEEDS", only_pages, max(settings.getpriority("FEEDS") or 0, SETTINGS_PRIORITIES["spider"]))
+    # Scrapy applies the command line's settings once more after this.
+    settings.set("FEEDS", only_pages, SETTINGS_PRIORITIES["cmdline"] + 1)

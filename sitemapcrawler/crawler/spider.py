@@ -11,11 +11,10 @@ from twisted.python.failure import Failure
 from sitemapcrawler.crawler import settings as project
 from sitemapcrawler.crawler.context import CrawlContext
 from sitemapcrawler.crawler.handler import from_scrapy
-from sitemapcrawler.crawler.items import PageItem
+from sitemapcrawler.crawler.items import PageItem, rejection
 from sitemapcrawler.crawler.rate_limiter import WithdrawnError
-from sitemapcrawler.crawler.rejections import rejection
 from sitemapcrawler.http.messages import NoAnswerError
-from sitemapcrawler.records.visit import Result, Visit
+from sitemapcrawler.records.visit import FinishedVisit, Result, Visit
 
 
 class SitemapSpider(Spider):
@@ -39,7 +38,7 @@ class SitemapSpider(Spider):
     def request_for(self, visit: Visit) -> Request:
         visitor = self.context.visitor
         meta = {"visit": visit, "attempts": visit.attempts, "verbatim_url": True}
-        if not visitor.covers(visit.url):
+        if not visitor.rules.covers(visit.url):
             meta["max_retry_times"] = 0
         url, headers = visitor.scope.source_url(visit.url), visitor.validators(visit)
         return Request(url, self.parse, headers=headers, meta=meta, errback=self.failed, dont_filter=True)
@@ -47,31 +46,24 @@ class SitemapSpider(Spider):
     def parse(self, response: Response, **kwargs: Any) -> PageItem | None:
         if "visit" not in response.meta:
             return None
-        return self._for_pipelines(self.item_for(response))
+        return self.context.batch.item_of(self.finished(response))
 
-    def _for_pipelines(self, item: PageItem) -> PageItem | None:
-        """The made-up address is not a page of the site, so its item goes straight to the store."""
-        if self.context.visitor.is_made_up(item.visit):
-            self.context.batch.add(item)
-            return None
-        return item
-
-    def item_for(self, response: Response) -> PageItem:
+    def finished(self, response: Response) -> FinishedVisit:
         context, meta = self.context, response.meta
         cookies = [*context.cookies, *meta.get("cookies", ())]
-        item = context.visitor.answered(
+        finished = context.visitor.answered(
             meta["visit"], from_scrapy(response), meta.get("cookie_need"), cookies
         )
-        item.leads_with_cookies_to = meta.get("leads_with_cookies_to")
-        return item
+        finished.leads_with_cookies_to = meta.get("leads_with_cookies_to")
+        return finished
 
     def failed(self, failure: Failure) -> PageItem | None:
         meta, error = failure.request.meta, failure.value  # type: ignore[attr-defined]
         visit = meta["visit"]
         if isinstance(error, NoAnswerError):
-            return self._for_pipelines(self.context.visitor.unanswered(visit, error.cause))
+            return self.context.batch.item_of(self.context.visitor.unanswered(visit, error.cause))
         if isinstance(error, IgnoreRequest):
-            self.context.batch.add(PageItem(visit, Result.SKIPPED, verdict=rejection(error)))
+            self.context.batch.add(FinishedVisit(visit, Result.SKIPPED, verdict=rejection(error)))
         elif isinstance(error, WithdrawnError):
             self.context.batch.withdraw(visit, meta["attempts"])
         else:

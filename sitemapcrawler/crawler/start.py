@@ -1,28 +1,29 @@
 """The beginning of a crawl: one worker follows the start URL, and the others wait for what it finds."""
 
 import asyncio
+from dataclasses import replace
 from typing import cast
 
 from scrapy import Request
 from scrapy.exceptions import IgnoreRequest
 
-from sitemapcrawler.crawler.component import Component
+from sitemapcrawler.crawler.context import Component
 from sitemapcrawler.crawler.handler import from_scrapy
-from sitemapcrawler.crawler.items import PageItem
+from sitemapcrawler.crawler.items import rejection
 from sitemapcrawler.crawler.rate_limiter import WithdrawnError
-from sitemapcrawler.crawler.rejections import rejection
 from sitemapcrawler.crawler.spider import SitemapSpider
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError
 from sitemapcrawler.http.start import CannotCrawlError, RobotsFile, find_start, read_robots
+from sitemapcrawler.judge.stand_ins import made_up_url
 from sitemapcrawler.records.page import Facts
-from sitemapcrawler.records.visit import CookieNeed, Result, Visit
+from sitemapcrawler.records.visit import CookieNeed, FinishedVisit, Result, Source, Visit
 from sitemapcrawler.runs.own_sitemap import queue_own_sitemap
 from sitemapcrawler.runs.remembered_robots import location_under
-from sitemapcrawler.runs.review import queue_made_up_url
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.leases import LEASE_SECONDS
-from sitemapcrawler.store.runs import Location
+from sitemapcrawler.store.runs import PROBE_MARK, Location
+from sitemapcrawler.store.sites import Purpose
 
 _POLL_SECONDS = 0.05
 
@@ -45,7 +46,7 @@ class StartPageFinder(Component):
         """False once the run has ended."""
         context = self.context
         busy = context.rate_limiter.slots
-        share = await context.in_store_thread(context.frontier.report, [], lambda url: False, 0, busy, 0)
+        share = await context.in_store_thread(context.frontier.report, [], 0, busy, 0)
         return share.is_open
 
     async def _keep_lease(self) -> None:
@@ -55,13 +56,13 @@ class StartPageFinder(Component):
     async def _follow_start_url(self) -> None:
         context = self.context
         context.rate_limiter.allot(1)
-        self._items: dict[str, PageItem] = {}
+        self._items: dict[str, FinishedVisit] = {}
         keeper = asyncio.create_task(self._keep_lease())
         try:
             scope, robots = await find_start(context.job.scope, context.options, self._robots, self._visit)
             if robots.failure and "robots" not in context.options.ignore:
                 raise CannotCrawlError(f"{robots.failure}\n{robots.next_step}")
-            location = await self._location(scope, robots)
+            location = await self._without_needless_credentials(await self._location(scope, robots))
             await self._queue_own_sitemap(location)
         finally:
             keeper.cancel()
@@ -69,17 +70,37 @@ class StartPageFinder(Component):
         items = [
             item
             for item in self._items.values()
-            if item.url == scope.start or (item.facts and item.facts.redirect)
+            if item.visit.url == scope.start or (item.facts and item.facts.redirect)
         ]
         await context.share_cookies([], list(context.cookies))
-        await context.in_store_thread(queue_made_up_url, context.job, context.run, scope)
+        if context.job.purpose is not Purpose.SPOT_CHECK:
+            await context.in_store_thread(
+                context.run.seed, [made_up_url(scope.root) + PROBE_MARK], 0, Source.PROBE
+            )
         await context.in_store_thread(context.frontier.open, location, [item.visit for item in items])
-        for item in items:
-            context.batch.out[item.visit.url_id] = item.visit
-            if item.result is Result.SKIPPED:
-                context.batch.add(item)
-            else:
+        for finished in items:
+            context.batch.out[finished.visit.url_id] = finished.visit
+            item = context.batch.item_of(finished)
+            if item:
                 await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+
+    async def _without_needless_credentials(self, location: Location) -> Location:
+        """On a public site, the links that need a login lead to private pages and to actions."""
+        context, signed_in = self.context, self._items.get(location.scope.start)
+        if not context.options.private_headers or location.scope.is_staged or context.job.folder:
+            return location
+        if signed_in is None or signed_in.facts is None or not signed_in.facts.links:
+            return location
+        cookies, context.cookies = context.cookies, CookieJar()
+        context.move_to(replace(location, is_anonymous=True))
+        anonymous = await self._download(signed_in.visit)
+        facts = anonymous.response_facts
+        if facts and context.visitor.is_public(facts) and not set(signed_in.facts.links) <= set(facts.links):
+            self._items[location.scope.start] = anonymous
+            return context.visitor.location
+        context.cookies = cookies
+        context.move_to(location)
+        return location
 
     async def _queue_own_sitemap(self, location: Location) -> None:
         """In a thread, since a large one takes seconds to read, and the lease must be renewed meanwhile."""
@@ -105,11 +126,11 @@ class StartPageFinder(Component):
         context = self.context
         context.move_to(await self._location(scope, robots))
         visit = await context.in_store_thread(context.frontier.start_visit, scope.start)
-        item = context.visitor.without_request(visit, ()) or await self._download(visit)
+        item = context.visitor.without_request(visit) or await self._download(visit)
         self._items[visit.url] = item
         return item.facts
 
-    async def _download(self, visit: Visit) -> PageItem:
+    async def _download(self, visit: Visit) -> FinishedVisit:
         """The way to the start page is one visit, with one jar."""
         context, spider = self.context, cast(SitemapSpider, self.crawler.spider)
         request = spider.request_for(visit)
@@ -121,8 +142,8 @@ class StartPageFinder(Component):
         except NoAnswerError as error:
             return context.visitor.unanswered(visit, error.cause)
         except IgnoreRequest as error:
-            return PageItem(visit, Result.SKIPPED, verdict=rejection(error))
-        return spider.item_for(response)
+            return FinishedVisit(visit, Result.SKIPPED, verdict=rejection(error))
+        return spider.finished(response)
 
     async def _location(self, scope: Scope, robots: RobotsFile) -> Location:
         context = self.context

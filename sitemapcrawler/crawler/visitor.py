@@ -3,78 +3,74 @@
 Nothing here needs Scrapy or does I/O.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
 from sitemapcrawler import urls
-from sitemapcrawler.crawler.items import PageItem
-from sitemapcrawler.extract.blocks import digest
-from sitemapcrawler.extract.extractor import Extractor
-from sitemapcrawler.extract.sessions import Sessions
+from sitemapcrawler.content.forms import is_gate
+from sitemapcrawler.content.page import ContentReader, select
+from sitemapcrawler.extract.addresses import Sessions
+from sitemapcrawler.extract.document import Document
+from sitemapcrawler.extract.extractor import Extractor, FactFields, digest
 from sitemapcrawler.headers import FACT_HEADERS, header_date, validator
 from sitemapcrawler.http.cookies import Cookie
 from sitemapcrawler.http.messages import HttpResponse
-from sitemapcrawler.http.robots import Robots
-from sitemapcrawler.policy import outcomes, revisits, stand_ins, traps, views
-from sitemapcrawler.policy.outcomes import MAX_REDIRECTS, OutcomeRules, Verdict
-from sitemapcrawler.policy.reach import is_on_other_host, within_reach
+from sitemapcrawler.judge import outcomes, revisits, stand_ins
+from sitemapcrawler.judge.evidence import NO_TEMPLATE, name_key
+from sitemapcrawler.judge.outcomes import OutcomeRules
+from sitemapcrawler.judge.tries import Doubts
 from sitemapcrawler.publish.published import MARK_WITHIN_BYTES
-from sitemapcrawler.records.page import Facts, Outcome
-from sitemapcrawler.records.visit import CookieNeed, EarlierVisit, Result, Visit
+from sitemapcrawler.records.page import MAX_REDIRECTS, Facts, Outcome, Verdict
+from sitemapcrawler.records.visit import CookieNeed, EarlierVisit, FinishedVisit, Result, Source, Visit
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.job import Job
+from sitemapcrawler.sitemap.limits import MAX_IMAGES_PER_PAGE
 from sitemapcrawler.sitemap.write.writer import mark
-from sitemapcrawler.store.encoding import key_of
 from sitemapcrawler.store.runs import Location
 from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.text import key_of
 from sitemapcrawler.version import VERSION
 
 _OUR_MARK = mark("").partition("(")[0].encode()
-_NEEDS_START_COOKIES = "a page opens only with the start page's cookies, which search engines do not keep"
+_WARNINGS_BY_NEED = {
+    CookieNeed.START_PAGE: [
+        "a page opens only with the start page's cookies, which search engines do not keep"
+    ],
+    CookieNeed.CREDENTIALS: ["a page opens only with the credentials, which search engines do not have"],
+}
 
 
 class Visitor:
     def __init__(self, job: Job, location: Location, now: datetime) -> None:
-        self.scope = location.scope
+        self.location, self.scope = location, location.scope
         self.robots = Robots(location.robots or b"")
-        self._other_hosts = {name: Robots(text.encode()) for name, text in job.other_hosts}
+        other_hosts = {name: Robots(text.encode()) for name, text in job.other_hosts}
+        self.rules = OutcomeRules(self.scope, self.robots, job.options, now, other_hosts)
+        self.doubts = Doubts(self.rules)
         self._is_spot_check = job.purpose is Purpose.SPOT_CHECK
-        self.rules = OutcomeRules(self.scope, self.robots, job.options, now, self._other_hosts)
         self._options, self._facts_key, self._now = job.options, job.keys.facts_key, now
         self._extractor = Extractor(self.scope, job.options, job.keeps_anchors)
-        self._made_up_url = stand_ins.made_up_url(self.scope.root)
+        self._content_reader = ContentReader(self.scope, job.options)
         self._reader = key_of((VERSION, self.scope, job.options.keep_param))
         self._has_twins = job.folder is None
-        self._excuses_failures = job.purpose is Purpose.CRAWL
 
-    def without_request(self, visit: Visit, known_traps: Sequence[traps.Pattern]) -> PageItem | None:
-        """The visit's item, if it needs no request."""
+    def without_request(self, visit: Visit) -> FinishedVisit | None:
+        """None if the visit needs a request."""
         verdict = self._reason_to_skip(visit)
         if verdict:
-            return PageItem(visit, Result.SKIPPED, verdict=verdict)
+            return FinishedVisit(visit, Result.SKIPPED, verdict=verdict)
         earlier = self._usable(visit) if self._options.due else None
-        if earlier:
-            is_due = revisits.is_due(earlier.memory, self._options, self._now, visit.given_lastmod)
-            if is_due or visit.is_sample or self._gives_cookies(visit):
-                return None
-            return self._item(visit, Result.NOT_DUE, earlier.facts)
-        if self.rules.keeps(visit.url):
+        if earlier is None or self._must_be_whole(visit):
             return None
-        if visit.cut_off:
-            return PageItem(visit, Result.SKIPPED, verdict=views.cut_off_verdict(visit.cut_off))
-        stopping = [trap for trap in known_traps if trap.stops(visit.url, self._now.year)]
-        if stopping:
-            return PageItem(visit, Result.SKIPPED, verdict=outcomes.by_trap(visit.url, stopping))
-        return None
-
-    def covers(self, url: str) -> bool:
-        """Whether the URL is on the site, or on another host that an audit was given."""
-        return url in self.scope or is_on_other_host(url, self.scope, self._other_hosts)
+        if revisits.is_due(earlier.memory, self._options, self._now, visit.given_lastmod):
+            return None
+        return self._finished(visit, Result.NOT_DUE, earlier.facts)
 
     def _reason_to_skip(self, visit: Visit) -> Verdict | None:
-        if not self._has_twins and not self.covers(visit.url):
+        if not self._has_twins and not self.rules.covers(visit.url):
             return outcomes.OUTSIDE
-        forbidden = self.rules.forbids(visit.url, visit.depth)
+        forbidden = self.rules.forbids(visit.url, visit.depth, visit.source in (Source.SITEMAP, Source.PROBE))
         if forbidden:
             return forbidden
         if visit.redirects > MAX_REDIRECTS:
@@ -87,15 +83,17 @@ class Visitor:
             return visit.earlier
         return None
 
-    def _gives_cookies(self, visit: Visit) -> bool:
-        """Other pages may need the start page's cookies, which a 304 need not set."""
-        return visit.url == self.scope.start and visit.earlier is not None and visit.earlier.facts.sets_cookie
+    def _must_be_whole(self, visit: Visit) -> bool:
+        """Other pages may need the start page's cookies, and its links tell what the credentials open."""
+        if visit.url != self.scope.start or visit.earlier is None:
+            return False
+        return visit.earlier.facts.sets_cookie or bool(self._options.private_headers)
 
     def validators(self, visit: Visit) -> dict[str, str]:
         """The headers that make the visit's request conditional."""
         earlier = self._usable(visit)
-        # A trap shows itself only in links read anew, and scripts change a page whose HTML is the same.
-        if earlier is None or earlier.was_trap or self._options.render or self._gives_cookies(visit):
+        # Scripts change a page whose HTML is the same.
+        if earlier is None or self._options.render or self._must_be_whole(visit):
             return {}
         if revisits.needs_whole_fetch(earlier.was_listed, earlier.memory, self._now):
             return {}
@@ -106,22 +104,35 @@ class Visitor:
         facts = self._extractor.extract(visit.url, not_modified.status, not_modified.headers, b"")
         return visit.earlier is not None and revisits.is_contradicted(visit.earlier.facts, facts)
 
-    def is_made_up(self, visit: Visit) -> bool:
-        """Whether the URL is requested only to see what the site gives for a missing page."""
-        return visit.url == self._made_up_url
-
     def page_at(self, fetched_url: str, visited: str, cookies: Iterable[Cookie]) -> str:
         """The address by which the crawl knows what the visit to ``visited`` fetches at this one."""
         url = urls.without_tracking(self.scope.published(fetched_url), self._options.dropped_parameters)
         return Sessions(visited, _values(cookies), self._options.keep_param).dropped_from(url)
 
     def has_same_content(self, page: str, one: HttpResponse, other: HttpResponse) -> bool:
-        return self._read(page, one).fingerprint == self._read(page, other).fingerprint
+        texts = []
+        for html in (self.read(page, one).html, self.read(page, other).html):
+            content = self._content_reader.read(page, html or "", NO_TEMPLATE)
+            texts.append([block.text for block in (*content.own_text, *content.teasers)])
+        return texts[0] == texts[1]
 
-    def _read(self, page: str, response: HttpResponse, cookies: Iterable[Cookie] = ()) -> Facts:
+    def is_public(self, facts: Facts) -> bool:
+        """Whether the start page, fetched with no credentials, could be listed."""
+        url = self.scope.start
+        if (
+            self.rules.by_directives(url, facts).outcome is not Outcome.LISTED
+            or not facts.html
+            or not facts.has_text
+        ):
+            return False
+        return not is_gate(self._content_reader.read(url, facts.html, NO_TEMPLATE, selects=False), facts.html)
+
+    def read(
+        self, page: str, response: HttpResponse, cookies: Iterable[Cookie] = (), is_probe: bool = False
+    ) -> Facts:
         encoding = "utf-8" if response.is_rendered else None
         return self._extractor.extract(
-            page, response.status, response.headers, response.body, encoding, _values(cookies)
+            page, response.status, response.headers, response.body, encoding, _values(cookies), is_probe
         )
 
     def answered(
@@ -130,48 +141,62 @@ class Visitor:
         response: HttpResponse,
         need: CookieNeed | None = None,
         cookies: Iterable[Cookie] = (),
-    ) -> PageItem:
+    ) -> FinishedVisit:
         """``cookies`` are those that the site has set, on the way to the page and at the start page."""
         earlier = self._usable(visit)
         if response.status == 304 and earlier:
-            return self._item(visit, Result.NOT_MODIFIED, earlier.facts)
+            return self._finished(visit, Result.NOT_MODIFIED, earlier.facts)
         reading_key = self._reading_key(visit, response, need)
         if reading_key is not None and earlier and _is_same_page(earlier, reading_key, response):
             return self._same_page(visit, earlier.facts, response)
-        facts = self._read(visit.url, response, cookies)
-        if not self.covers(visit.url):
+        facts = self.read(visit.url, response, cookies, visit.source is Source.PROBE)
+        if not self.rules.covers(visit.url):
             # A twin leads somewhere only by redirecting.
-            return self._item(visit, Result.FETCHED, Facts(response.status, redirect=facts.redirect))
-        facts = within_reach(visit.url, facts, self.scope, self._other_hosts, self._is_spot_check)
-        if _OUR_MARK in response.body[:MARK_WITHIN_BYTES]:
-            # Our HTML sitemap links to all that was listed, and would keep it listed for ever.
-            facts = replace(facts, links=(), nofollow_links=())
-        if visit.url == self.scope.start and "set-cookie" in response.headers:
-            facts = replace(facts, sets_cookie=True)
-        if visit.url == self.scope.start and facts.content and self._excuses_failures:
-            facts = stand_ins.with_plain_reading(facts, self._read(self._made_up_url, response))
-        if need is CookieNeed.START_PAGE:
-            facts = replace(facts, warnings=(*facts.warnings, _NEEDS_START_COOKIES))
-        if need:
-            facts = replace(facts, needs_cookie=True)
-        if self.is_made_up(visit):
-            facts = replace(facts, links=(), nofollow_links=(), canonical=None)
-        elif response.page_requests:
+            return self._finished(visit, Result.FETCHED, Facts(response.status, redirect=facts.redirect))
+        facts = self.rules.within_reach(visit.url, facts, self._is_spot_check)
+        changes = self._additions(visit, response, facts, need)
+        if changes or reading_key is not None:
+            facts = replace(facts, reading_key=reading_key, **changes)
+        if response.page_requests and visit.source is not Source.PROBE:
             requests = response.page_requests
             before = earlier.facts if earlier else None
             facts = stand_ins.with_requests(
                 facts, requests.loaded, requests.failed | requests.waiting, before
             )
-        item = self._fetched(visit, facts)
-        # A trap shows itself only in links read anew.
-        if item.result is Result.FETCHED and facts.is_page and not item.suspicion:
-            item.facts = replace(facts, reading_key=reading_key)
-        return item
+        return self._fetched(visit, facts)
+
+    def _additions(
+        self, visit: Visit, response: HttpResponse, facts: Facts, need: CookieNeed | None
+    ) -> FactFields:
+        """What the crawl knows of a response beyond what its bytes say."""
+        fields: FactFields = {}
+        warnings = list(facts.warnings)
+        # Our HTML sitemap links to all that was listed, and would keep it listed for ever.
+        is_ours = _OUR_MARK in response.body[:MARK_WITHIN_BYTES]
+        if is_ours or visit.source is Source.PROBE or need is CookieNeed.CREDENTIALS:
+            fields.update(links=(), nofollow_links=())
+        if visit.url == self.scope.start and "set-cookie" in response.headers:
+            fields["sets_cookie"] = True
+        if need:
+            fields["needs_cookie"] = need is not CookieNeed.CREDENTIALS
+            warnings += _WARNINGS_BY_NEED.get(need, [])
+        if facts.html and "images" in self._options.with_:
+            images = self._content_reader.images(visit.url, facts.html, facts.tags)
+            fields["images"] = tuple(images[:MAX_IMAGES_PER_PAGE])
+            if len(images) > MAX_IMAGES_PER_PAGE:
+                warnings.append(f"over {MAX_IMAGES_PER_PAGE:,} images; the rest are left out")
+        if facts.html and facts.is_page and (self._options.content_selector or self._options.content_rules):
+            selector, _ = self._content_reader.selectors(visit.url, facts.tags)
+            if selector and not select(Document(facts.html), selector):
+                warnings.append("--content-selector matches nothing, so the usual main content is used")
+        if len(warnings) > len(facts.warnings):
+            fields["warnings"] = tuple(warnings)
+        return fields
 
     def _reading_key(self, visit: Visit, response: HttpResponse, need: CookieNeed | None) -> int | None:
         """None for a page that is read at every visit."""
         requests = response.page_requests
-        if response.status != 200 or visit.url == self.scope.start or self.is_made_up(visit):
+        if response.status != 200 or visit.url == self.scope.start or visit.source is Source.PROBE:
             return None
         if requests and (requests.failed or requests.waiting):
             return None
@@ -180,7 +205,7 @@ class Visitor:
             (self._reader, said, need, response.is_rendered, requests and sorted(requests.loaded)), 4
         )
 
-    def _same_page(self, visit: Visit, facts: Facts, response: HttpResponse) -> PageItem:
+    def _same_page(self, visit: Visit, facts: Facts, response: HttpResponse) -> FinishedVisit:
         """A site that is built anew gives the same bytes under other validators."""
         facts = replace(
             facts,
@@ -188,44 +213,36 @@ class Visitor:
             last_modified=validator(response.headers, "last-modified"),
             header_date=header_date(response.headers),
         )
-        return PageItem(
-            visit,
-            Result.FETCHED,
-            facts,
-            listable_digest=self._listable_digest(visit, facts),
-            is_same_body=True,
-        )
+        finished = self._finished(visit, Result.FETCHED, facts)
+        finished.is_same_body = True
+        return finished
 
-    def unanswered(self, visit: Visit, cause: str) -> PageItem:
+    def unanswered(self, visit: Visit, cause: str) -> FinishedVisit:
         return self._fetched(visit, Facts(error=cause))
 
-    def _fetched(self, visit: Visit, facts: Facts) -> PageItem:
+    def _fetched(self, visit: Visit, facts: Facts) -> FinishedVisit:
         earlier = visit.earlier
-        if earlier and self._excuses_failures and revisits.is_excused(facts, earlier, self._now):
-            return self._item(visit, Result.EXCUSED, earlier.facts, failure=facts)
-        return self._item(visit, Result.FETCHED, facts)
+        if earlier and revisits.keeps_entry(facts, earlier, self._now):
+            return self._finished(visit, Result.STOOD_IN, earlier.facts, failure=facts)
+        return self._finished(visit, Result.FETCHED, facts)
 
-    def _item(self, visit: Visit, result: Result, facts: Facts, failure: Facts | None = None) -> PageItem:
-        item = PageItem(visit, result, facts, failure)
-        if visit.url not in self.scope or self.is_made_up(visit):
-            return item
-        item.listable_digest = self._listable_digest(visit, facts)
-        if result is Result.FETCHED and facts.is_page:
-            item.suspicion = traps.suspect(visit.url, visit.depth, facts.links, self._now.year)
-        return item
-
-    def _listable_digest(self, visit: Visit, facts: Facts) -> int | None:
-        if not self._options.max_pages or visit.url not in self.scope:
-            return None
-        if self.rules.by_answer(visit.url, facts).outcome is not Outcome.LISTED:
-            return None
-        # Variants with the same content count once.
-        return facts.fingerprint
+    def _finished(
+        self, visit: Visit, result: Result, facts: Facts, failure: Facts | None = None
+    ) -> FinishedVisit:
+        finished = FinishedVisit(visit, result, facts, failure)
+        if facts.is_page:
+            finished.name_key = name_key(facts)
+        if visit.source is not Source.PROBE:
+            finished.holds_links = self.doubts.holds_links(visit, facts, finished.name_key)
+            if self._options.max_pages and not finished.holds_links:
+                finished.is_listable = self.rules.by_response(visit.url, facts).outcome is Outcome.LISTED
+        return finished
 
 
 def _is_same_page(earlier: EarlierVisit, reading_key: int, response: HttpResponse) -> bool:
+    """Only of a listed page has the state kept what a reading would give."""
     facts = earlier.facts
-    if earlier.was_trap or not facts.is_page or facts.reading_key != reading_key:
+    if not earlier.was_listed or not facts.is_page or facts.reading_key != reading_key:
         return False
     return facts.digest == digest(response.body)
 

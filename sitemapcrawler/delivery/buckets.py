@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 
 _CONTENT_TYPES = {
     ".xml": "application/xml",

@@ -23,7 +23,7 @@ from sitemapcrawler.publish.published import ORIGINAL, Place, is_index, is_our_f
 from sitemapcrawler.publish.robots import ROBOTS, left_alone, line_to_add, with_line
 from sitemapcrawler.publish.state import digest
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, PART, TEXT_FILE
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT, PART, TEXT_FILE
 from sitemapcrawler.system.shell import needs_extra
 
 _LIBRARIES = {"s3": "s3fs", "gs": "gcsfs", "sftp": "paramiko"}

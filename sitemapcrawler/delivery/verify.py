@@ -10,19 +10,17 @@ from sitemapcrawler.compression import gunzipped
 from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
-from sitemapcrawler.http.robots import MAX_ROBOTS_BYTES, Robots
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.summary import PublishedFile, Summary
+from sitemapcrawler.robots import MAX_ROBOTS_BYTES, Robots
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 
 _FIRST_PAUSE_SECONDS = 1.0
 _MAX_PAUSE_SECONDS = 15.0
 
 
 def verify_published(summary: Summary, options: Options, fetcher: Fetcher) -> Summary:
-    if not options.verify:
-        return summary
     failure = verify_files(summary.files, options.out, fetcher, options.verify_wait.total_seconds())
     if failure:
         return summary.failed(failure)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from sitemapcrawler import urls
 from sitemapcrawler.dates import MAX_DATE_LENGTH, parse_date
@@ -40,12 +40,11 @@ class Declared:
     modified: tuple[datetime, ...] = ()
     published: datetime | None = None
     headline: str | None = None
-    has_subject: bool = False
-    """Whether the page says that it is about an article or a product, and so is not a list."""
+    is_paywalled: bool = False
 
 
 def read_declared(document: Document, own: list[Item]) -> Declared:
-    articles = [item for item in own if _is_article(item)]
+    articles = [item for item in own if is_article(item)]
     modified = [item.text("dateModified") for item in own] + document.metas(*_MODIFIED_METAS)
     modified.append(_marked_updated(document))
     published = document.metas("article:published_time") + [item.text("datePublished") for item in articles]
@@ -53,25 +52,21 @@ def read_declared(document: Document, own: list[Item]) -> Declared:
         modified=tuple(dict.fromkeys(_dates(modified)))[:MAX_MODIFIED_DATES],
         published=next(iter(_dates(published)), None),
         headline=next(filter(None, (item.prose("headline") for item in articles)), None),
-        has_subject=bool(articles) or (document.meta("og:type") or "").lower().startswith("product"),
+        is_paywalled=any((item.text("isAccessibleForFree") or "").lower().endswith("false") for item in own),
     )
 
 
 def marked_published(document: Document) -> datetime | None:
     """The date of the only element of class ``published``, as blog themes write it."""
-    if "published" not in document.html:
-        return None
-    marked = document.tree.parser.css(".published")
+    marked = document.tree.select(".published")
     if len(marked) != 1:
         return None
-    return next(iter(_dates(map(marked[0].attributes.get, ("datetime", "title")))), None)
+    return next(iter(_dates(map(marked[0].attr, ("datetime", "title")))), None)
 
 
 def _marked_updated(document: Document) -> str | None:
     """hAtom's ``updated`` or its successor, if the page has one such date. A list has one for each entry."""
-    if "updated" not in document.html:
-        return None
-    marked = document.tree.parser.css(".updated, .dt-updated")
+    marked = document.tree.select(".updated, .dt-updated")
     if len(marked) > _MAX_MARKED_DATES:
         return None
     texts = {_date_text(element) for element in marked if not _belongs_to_other_content(element)}
@@ -80,21 +75,24 @@ def _marked_updated(document: Document) -> str | None:
     return next(text for text in texts if _dates([text]))
 
 
-def _date_text(element: LexborNode) -> str:
-    dated = element.css_first("[datetime]") or element
-    attributes = dated.attributes
-    return attributes.get("datetime") or attributes.get("title") or dated.text()[:MAX_DATE_LENGTH].strip()
+def _date_text(element: Element) -> str:
+    dated = element
+    if element.attr("datetime") is None:
+        dated = element.select_one("[datetime]") or element
+    return dated.attr("datetime") or dated.attr("title") or dated.text[:MAX_DATE_LENGTH].strip()
 
 
-def _belongs_to_other_content(element: LexborNode) -> bool:
+def _belongs_to_other_content(element: Element) -> bool:
     """In a comment or a sidebar, or in an entry that is not the one with the page's heading."""
     for above in ancestors(element):
         if above.tag in ("body", "main"):
             break
-        if above.tag in ("aside", "nav") or _OTHERS_DATES.search(above.attributes.get("class") or ""):
+        if above.tag in ("aside", "nav") or _OTHERS_DATES.search(above.attr("class") or ""):
             return True
         if above.tag == "article":
-            return above.css_first("h1") is None and above.css_first("h2 > a[href], h3 > a[href]") is not None
+            return (
+                above.select_one("h1") is None and above.select_one("h2 > a[href], h3 > a[href]") is not None
+            )
     return False
 
 
@@ -133,7 +131,7 @@ def own_items(tops: list[Item], url: str, base: Base, links: Container[str]) -> 
         items = list(filter(is_kind, named)) or list(filter(is_kind, unnamed))
         return items if _are_one_thing(items) else []
 
-    subjects = of_kind(_is_article) or of_kind(lambda item: not (_is_article(item) or _is_container(item)))
+    subjects = of_kind(is_article) or of_kind(lambda item: not (is_article(item) or _is_container(item)))
     return subjects + of_kind(_is_container)
 
 
@@ -144,7 +142,7 @@ def _are_one_thing(items: list[Item]) -> bool:
     return len(dates) <= 1 or (len(names) == 1 and None not in names)
 
 
-def _is_article(item: Item) -> bool:
+def is_article(item: Item) -> bool:
     return any(map(_ARTICLE.fullmatch, item.types))
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
+from turbohtml import Element
+
 from sitemapcrawler.dates import parse_date
-from sitemapcrawler.extract.document import Attributes
 
 QUICK_REFRESH_SECONDS = 10
 MAX_RULES_LENGTH = 2_048
@@ -39,11 +40,11 @@ class RobotsRules:
                 if robot in _OBEYED_ROBOTS:
                     self._read(rules, "X-Robots-Tag")
 
-    def read_metas(self, metas: Iterable[Attributes]) -> None:
+    def read_metas(self, metas: Iterable[Element]) -> None:
         for meta in metas:
-            robot = (meta.get("name") or "").strip().lower()
+            robot = (meta.attr("name") or "").strip().lower()
             if robot in _OBEYED_ROBOTS:
-                self._read((meta.get("content") or "")[:MAX_RULES_LENGTH].lower(), f"meta {robot}")
+                self._read((meta.attr("content") or "")[:MAX_RULES_LENGTH].lower(), f"meta {robot}")
 
     def _read(self, rules: str, source: str) -> None:
         names = set(re.split(r"[\s,;]+", _RULE_WITH_VALUE.sub("", rules)))

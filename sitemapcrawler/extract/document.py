@@ -1,23 +1,30 @@
-"""A page's markup, decoded and parsed as a browser does."""
+"""A page's markup, decoded and parsed as a browser does, and what the state keeps of it."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import cached_property
-from itertools import chain
+from itertools import islice
 
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+import turbohtml
+from turbohtml import Comment, Element, Node
 from w3lib.encoding import html_to_unicode
 
-from sitemapcrawler.extract import markup
-
-Attributes = Mapping[str, str | None]
+MAX_TAGS = 250_000
+"""A tree may take two kilobytes for each, so a page with more is parsed in pieces."""
+MAX_KEPT_LENGTH = 8_000_000
+JSON_LD = "script[type*='ld+json' i]"
 
 _MAX_ANCESTORS = 64
-
 # In XHTML these may close themselves. An HTML parser would take the rest of the page for their text.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*+(?<=/)|/)>")
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
+# What no visitor reads. This is also where sites put the tokens that differ in every response.
+_NOT_KEPT = (
+    f"script:not({JSON_LD}), style, link, svg, input[type=hidden i], "
+    "meta:not([name=description i], [property='og:site_name'], [property='og:type'], [itemprop])"
+)
+_COMMENT = re.compile("<!--.*?(?:-->|\\Z)", re.DOTALL)
 
 
 def tidy(text: str | None, limit: int) -> str | None:
@@ -28,70 +35,85 @@ def tidy(text: str | None, limit: int) -> str | None:
     return line[:limit].rstrip() or None
 
 
-def words_of(attributes: Attributes, name: str) -> list[str]:
+def words_of(attribute: str | None) -> list[str]:
     """The keywords in an attribute such as ``rel``, in lower case."""
-    return (attributes.get(name) or "").lower().replace(",", " ").split()
+    return (attribute or "").lower().replace(",", " ").split()
 
 
-class Tree:
-    """Parsed markup with its elements filed by name: one walk costs less than a search for each."""
-
-    def __init__(self, html: str, *, scripting: bool = False) -> None:
-        self.parser = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=scripting)
-        by_id: defaultdict[int, list[LexborNode]] = defaultdict(list)
-        for element in self.parser.root.traverse() if self.parser.root else ():
-            by_id[element.tag_id].append(element)
-        self._by_name = {elements[0].tag: elements for elements in by_id.values()}
-
-    def elements(self, *names: str) -> list[LexborNode]:
-        """Name by name, and each name's in the order of the page."""
-        return list(chain.from_iterable(filter(None, map(self._by_name.get, names))))
-
-    def attributes(self, name: str) -> list[Attributes]:
-        return [element.attributes for element in self._by_name.get(name, ())]
+def parse(html: str) -> turbohtml.Document:
+    # With scripting, a tracking pixel in <noscript> does not end the head before the canonical.
+    return turbohtml.parse(html, scripting=True, positions=False, allow_declarative_shadow_roots=False)
 
 
 class Document:
-    def __init__(self, body: bytes, content_type: str | None, *, xhtml: bool = False) -> None:
-        self.encoding, html = html_to_unicode(content_type, body)
+    def __init__(self, html: str, encoding: str = "utf-8") -> None:
+        self.encoding = encoding
+        first, self._rest = _split(html)
+        self.tree = parse(first)
+        for template in self.tree.select("template"):
+            self._resolve(template)
+
+    @classmethod
+    def of(cls, body: bytes, content_type: str, *, xhtml: bool) -> "Document":
+        encoding, html = html_to_unicode(content_type.encode("ascii", "replace").decode(), body)
         if xhtml:
             html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-        length = markup.affordable_length(html)
-        self.html, self._skimmed = html[:length], html[length:]
-        self.is_whole = not self._skimmed
-        # With scripting, a tracking pixel in <noscript> does not end the head before the canonical.
-        self.tree = Tree(self.html, scripting=True)
+        return cls(html, encoding)
 
-    def trees(self) -> Iterator[Tree]:
-        """The page's tree, then what it leaves out: the inside of ``noscript``, and what was skimmed."""
+    def _resolve(self, template: Element) -> None:
+        """Put in its place what a visitor sees there: a shadow root, a streamed segment, or nothing."""
+        if template.attr("shadowrootmode"):
+            template.unwrap()
+            return
+        # React streams <template id="B:3"> and a fallback, and later <div hidden id="S:3">.
+        placeholder = re.fullmatch(r"(.*)[BP](:\w+)", template.attr("id") or "")
+        segment = placeholder and self._hidden_by_id.pop(f"{placeholder[1]}S{placeholder[2]}", None)
+        if segment and segment not in template.ancestors:
+            for node in _fallback_after(template):
+                node.decompose()
+            template.insert_after(*segment.children)
+        template.decompose()
+
+    @cached_property
+    def _hidden_by_id(self) -> dict[str | None, Element]:
+        return {element.attr("id"): element for element in self.tree.select("[hidden][id]")}
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._rest
+
+    def trees(self) -> Iterator[Node]:
+        """The page's tree, then what it leaves out: the inside of ``noscript``, and a huge page's rest."""
         yield self.tree
-        unscripted = "".join(element.text() for element in self.tree.elements("noscript"))
-        for html in (unscripted, self._skimmed):
-            if html:
-                yield from map(Tree, markup.skim(html))
+        unscripted = "".join(element.text for element in self.tree.iter_elements("noscript"))
+        for html in (unscripted, self._rest):
+            while html:
+                piece, html = _split(html)
+                yield parse(f"<body>{piece}")
 
     @property
     def base_href(self) -> str | None:
         """That of the first ``base`` to have one, which holds for the links before it too."""
-        return next((base["href"] for base in self.tree.attributes("base") if "href" in base), None)
+        base = self.tree.select_one("base[href]")
+        return base.attr("href") if base else None
 
     @cached_property
     def title(self) -> str | None:
-        titles = self.tree.elements("title")
-        return next((title.text() for title in titles if not is_within(title, {"svg"})), None)
+        title = self.tree.select_one("title:not(svg title)")
+        return title.text if title else None
 
     @property
     def language(self) -> str:
-        root = self.tree.attributes("html")[0]
-        return (root.get("lang") or root.get("xml:lang") or "").strip()
+        root = self.tree.root
+        return ((root and (root.attr("lang") or root.attr("xml:lang"))) or "").strip()
 
     @cached_property
     def _metas(self) -> dict[str, list[str]]:
         contents = defaultdict(list)
-        for meta in self.tree.attributes("meta"):
-            content = meta.get("content")
+        for meta in self.tree.iter_elements("meta"):
+            content = meta.attr("content")
             if content:
-                for key in {*words_of(meta, "name"), *words_of(meta, "property")}:
+                for key in {*words_of(meta.attr("name")), *words_of(meta.attr("property"))}:
                     contents[key].append(content)
         return contents
 
@@ -102,16 +124,37 @@ class Document:
     def meta(self, *keys: str) -> str | None:
         return next(iter(self.metas(*keys)), None)
 
+    def kept_html(self) -> str | None:
+        """None for a page that is too large to keep. It cuts the tree, so it must be the last to read it."""
+        if not self.is_whole:
+            return None
+        html = _COMMENT.sub("", self.tree.remove(_NOT_KEPT).html)
+        if len(html) > MAX_KEPT_LENGTH or html.count("<") > MAX_TAGS:
+            return None
+        return html
 
-def ancestors(element: LexborNode) -> Iterator[LexborNode]:
+
+def _split(html: str) -> tuple[str, str]:
+    """As much as one tree may hold, and the rest."""
+    if len(html) <= MAX_TAGS or html.count("<") <= MAX_TAGS:
+        return html, ""
+    end = len(html) - len(html.split("<", MAX_TAGS + 1)[-1]) - 1
+    return html[:end], html[end:]
+
+
+def _fallback_after(placeholder: Element) -> list[Node]:
+    """What is shown until a streamed segment comes. It stands between the comments ``$?`` and ``/$``."""
+    opening = placeholder.previous_sibling
+    if not (isinstance(opening, Comment) and opening.data == "$?"):
+        return []
+    fallback: list[Node] = []
+    for node in placeholder.next_siblings:
+        if isinstance(node, Comment) and node.data == "/$":
+            return fallback
+        fallback.append(node)
+    return []
+
+
+def ancestors(element: Element) -> Iterator[Element]:
     """The nearest first, and only as many as an honest page has."""
-    for _ in range(_MAX_ANCESTORS):
-        parent = element.parent
-        if parent is None or not parent.is_element_node:
-            return
-        element = parent
-        yield element
-
-
-def is_within(element: LexborNode, names: set[str]) -> bool:
-    return any(ancestor.tag in names for ancestor in ancestors(element))
+    return (each for each in islice(element.ancestors, _MAX_ANCESTORS) if isinstance(each, Element))

@@ -1,49 +1,47 @@
-"""The images that a page shows, one address for each."""
+"""The address of an image, a video or a frame, of all those that its element gives."""
 
 import re
 from collections.abc import Iterator
 from itertools import islice
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
 from sitemapcrawler.extract.addresses import Base
-from sitemapcrawler.extract.document import Attributes, Tree
 
 MAX_SRCSET_LENGTH = 16_384
 MAX_PICTURE_SOURCES = 16
 
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy")
-_LAZY_SRCSETS = ("data-srcset", "data-lazy-srcset")
+_LAZY_SOURCE = re.compile(r"data-(?:[\w-]*src|original|lazy)")
+_LAZY_SRCSET = re.compile(r"data-[\w-]*srcset")
+# A lazy loader fills in "jug_{width}x.jpg", and no file has that name.
+_BLANK = re.compile(r"\{|%7B", re.IGNORECASE)
 # An address runs to the next space and may hold commas; only commas at its end close the candidate.
 _CANDIDATE = re.compile(r"[\s,]*+(\S++)(?:(?<=,)|\s*+(\d++(?:\.\d++)?)?[^,]*+)")
 _PIXEL_SIZES = ("0", "1", "0px", "1px")
 
 
-def images_in(tree: Tree, base: Base) -> Iterator[str]:
-    for image in tree.elements("img"):
-        url = media_address(image, base)
-        if url:
-            yield url
+def media_address(element: Element, base: Base) -> str | None:
+    sources = (source for source in _sources(element) if source and not _BLANK.search(source))
+    return next(filter(None, map(base.file, sources)), None)
 
 
-def media_address(element: LexborNode, base: Base) -> str | None:
-    """That of an image, a video or a frame."""
-    return next(filter(None, map(base.file, _sources(element, element.attributes))), None)
-
-
-def _sources(image: LexborNode, attributes: Attributes) -> Iterator[str | None]:
+def _sources(media: Element) -> Iterator[str | None]:
     """The likeliest first: the ``src`` of a lazy image is a placeholder."""
-    yield from map(attributes.get, _LAZY_SOURCES)
-    yield from (_largest(attributes.get(name)) for name in _LAZY_SRCSETS)
-    if attributes.get("width") not in _PIXEL_SIZES or attributes.get("height") not in _PIXEL_SIZES:
-        yield attributes.get("src")
-    yield _largest(attributes.get("srcset"))
-    if image.tag in ("video", "audio"):
-        yield from (source.attributes.get("src") for source in islice(image.iter(), MAX_PICTURE_SOURCES))
-    picture = image.parent
-    if picture is not None and picture.tag == "picture":
-        for source in islice(picture.iter(), MAX_PICTURE_SOURCES):
-            yield from (_largest(source.attributes.get(name)) for name in (*_LAZY_SRCSETS, "srcset"))
+    yield from _lazy_sources(media)
+    if media.attr("width") not in _PIXEL_SIZES or media.attr("height") not in _PIXEL_SIZES:
+        yield media.attr("src")
+    yield _largest(media.attr("srcset"))
+    holder = media.closest("video, audio, picture")
+    if holder:
+        for source in islice(holder.iter_elements("source"), MAX_PICTURE_SOURCES):
+            yield from _lazy_sources(source)
+            yield source.attr("src") or _largest(source.attr("srcset"))
+
+
+def _lazy_sources(media: Element) -> Iterator[str | None]:
+    names = [name for name in media.attrs if name.startswith("data-")]
+    yield from (media.attr(name) for name in names if _LAZY_SOURCE.fullmatch(name))
+    yield from (_largest(media.attr(name)) for name in names if _LAZY_SRCSET.fullmatch(name))
 
 
 def _largest(srcset: str | None) -> str | None:

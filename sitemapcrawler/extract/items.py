@@ -9,9 +9,9 @@ from html import unescape
 from itertools import islice
 from typing import Any
 
-from selectolax.lexbor import LexborNode
+from turbohtml import Element
 
-from sitemapcrawler.extract.document import Document, ancestors, is_within
+from sitemapcrawler.extract.document import JSON_LD, Document, ancestors
 
 MAX_JSON_LD_LENGTH = 2_000_000
 """Of all the scripts on one page."""
@@ -78,16 +78,14 @@ class Item:
 def _text(value: Any) -> str:
     if isinstance(value, dict):
         value = value.get("@value")
-    if isinstance(value, LexborNode):
-        attributes = value.attributes
-        stated = next(filter(None, map(attributes.get, _VALUE_ATTRIBUTES)), None)
+    if isinstance(value, Element):
+        stated = next(filter(None, map(value.attr, _VALUE_ATTRIBUTES)), None)
         if stated:
             return stated.strip()
-        title = attributes.get("title")
+        title = value.attr("title")
         if value.tag == "abbr" and title:
             return title.strip()
-        nodes = islice(value.traverse(include_text=True), _TEXT_NODES)
-        return "".join(node.text_content or "" for node in nodes).strip()
+        return "".join(islice(value.strings, _TEXT_NODES)).strip()
     if not isinstance(value, str | int | float):
         return ""
     return str(value).strip()
@@ -97,10 +95,8 @@ def json_ld(document: Document, warnings: list[str]) -> list[Item]:
     """The items at the top of each script or in its ``@graph``."""
     items = []
     length = 0
-    for script in document.tree.elements("script"):
-        if "ld+json" not in (script.attrs.get("type") or "").lower():
-            continue
-        text = script.text().strip()
+    for script in document.tree.select(JSON_LD):
+        text = script.text.strip()
         if not text:
             continue
         length += len(text)
@@ -149,21 +145,18 @@ def microdata(document: Document) -> list[Item]:
 
     Properties outside every item make an item with no type.
     """
-    if "itemprop" not in document.html and "itemProp" not in document.html:
-        return []
     loose: dict[str, Any] = {}
     tops = [loose]
-    scopes: dict[int, dict[str, Any]] = {}
-    for element in document.tree.parser.css(":is([itemscope], [itemprop])")[:MAX_MICRODATA_ELEMENTS]:
-        attributes = element.attributes
-        owner = next((scopes[above.mem_id] for above in ancestors(element) if above.mem_id in scopes), loose)
-        names = [name for name in (attributes.get("itemprop") or "").split() if not name.startswith("@")]
+    scopes: dict[Element, dict[str, Any]] = {}
+    for element in document.tree.select("[itemscope], [itemprop]")[:MAX_MICRODATA_ELEMENTS]:
+        owner = next((scopes[above] for above in ancestors(element) if above in scopes), loose)
+        names = [name for name in (element.attr("itemprop") or "").split() if not name.startswith("@")]
         value: Any = element
-        if "itemscope" in attributes:
-            value = {"@type": (attributes.get("itemtype") or "").split(), "@id": attributes.get("itemid")}
-            scopes[element.mem_id] = value
+        if "itemscope" in element.attrs:
+            value = {"@type": (element.attr("itemtype") or "").split(), "@id": element.attr("itemid")}
+            scopes[element] = value
             if not names or owner is loose:
-                if not is_within(element, {"aside", "nav"}):
+                if element.closest("aside, nav") is None:
                     siblings = tops if owner is loose else owner.setdefault("@within", [])
                     siblings.append(value)
                 continue

@@ -1,18 +1,25 @@
 """The links of one page, and what its ``link`` elements and headers say of other addresses."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+from turbohtml import Element, Node
 
 from sitemapcrawler import urls, variants
 from sitemapcrawler.extract.addresses import Base
-from sitemapcrawler.extract.document import Attributes, Tree, words_of
+from sitemapcrawler.extract.document import tidy, words_of
+from sitemapcrawler.records.page import Anchor, LinkKind
 from sitemapcrawler.sitemap.entry import Alternate
 from sitemapcrawler.sitemap.languages import is_hreflang
 
 MAX_ALTERNATES = 500
 
-_LINKING_ATTRIBUTES = (("a", "href"), ("area", "href"), ("frame", "src"), ("iframe", "src"))
+MAX_ANCHORS = 20_000
+MAX_ANCHOR_TEXT_LENGTH = 200
+MAX_HREF_SHOWN = 2_000
 _SEQUENCE_RELATIONS = frozenset({"next", "prev", "previous"})
+Relation = Mapping[str, str]
+"""The attributes of a ``link`` element, or the parameters of a ``Link`` header."""
 _HASH_ROUTE = re.compile(r"!?/\w")
 
 
@@ -29,22 +36,26 @@ class Links:
         self.plain: dict[str, None] = {}
         self.nofollow: dict[str, None] = {}
 
-    def read_anchors(self, tree: Tree, base: Base) -> None:
+    def read_anchors(self, tree: Node, base: Base) -> None:
         plain: dict[str, None] = {}
         nofollow: dict[str, None] = {}
-        for name, key in _LINKING_ATTRIBUTES:
-            for attributes in tree.attributes(name):
-                if key not in attributes:
-                    continue
-                href, _, fragment = (attributes[key] or "").partition("#")
-                if fragment and _HASH_ROUTE.match(fragment):
+        for element in tree.iter_elements(("a", "area")):
+            href = element.attr("href")
+            if href is None:
+                continue
+            if "#" in href:
+                href, _, fragment = href.partition("#")
+                if _HASH_ROUTE.match(fragment):
                     self._note_hash_route(base.page(href))
-                if "rel" in attributes and "nofollow" in words_of(attributes, "rel"):
-                    nofollow[href] = None
-                    if "next" in words_of(attributes, "rel"):
-                        self._marked_next.add(base.page(href))
-                else:
-                    plain[href] = None
+            relations = element.attr("rel")
+            if relations and "nofollow" in words_of(relations):
+                nofollow[href] = None
+                if "next" in words_of(relations):
+                    self._marked_next.add(base.page(href))
+            else:
+                plain[href] = None
+        for frame in tree.select("frame[src], iframe[src]"):
+            plain[(frame.attr("src") or "").partition("#")[0]] = None
         self._add(map(base.page, plain), self.plain)
         self._add(map(base.page, nofollow), self.nofollow)
 
@@ -56,15 +67,15 @@ class Links:
                 "sitemap can list them; switch the app's router to real paths"
             )
 
-    def read_relations(self, links: Iterable[Attributes], base: Base, *, in_head: bool) -> None:
+    def read_relations(self, links: Iterable[Relation], base: Base, *, in_head: bool) -> None:
         """Anyone who can write in the body could plant a canonical there, so it may only name a variant."""
         for link in links:
-            relations = words_of(link, "rel")
+            relations = words_of(link.get("rel"))
             is_canonical = "canonical" in relations
             is_version = "alternate" in relations and "hreflang" in link
             if "href" not in link or not (is_canonical or is_version or _SEQUENCE_RELATIONS & {*relations}):
                 continue
-            url = base.page(link["href"] or "")
+            url = base.page(link["href"])
             self._add([url], self.nofollow if "nofollow" in relations else self.plain)
             if is_canonical and in_head:
                 self._add_canonical(url)
@@ -73,7 +84,7 @@ class Links:
             if "next" in relations:
                 self._marked_next.add(url)
             if is_version:
-                self._add_alternate((link["hreflang"] or "").strip(), url)
+                self._add_alternate(link["hreflang"].strip(), url)
 
     def _add(self, found: Iterable[str | None], links: dict[str, None]) -> None:
         for url in found:
@@ -120,3 +131,56 @@ class Links:
         if is_hreflang(code) and code.lower() not in self._alternates:
             return (*versions, Alternate(code, self._url))
         return versions
+
+
+def relation_of(link: Element) -> Relation:
+    return {name: link.attr(name) or "" for name in link.attrs}
+
+
+class Anchors:
+    """A page's links as it writes them, with their texts. Only audits and exports need these."""
+
+    def __init__(self) -> None:
+        self.found: dict[Anchor, None] = {}
+        self.alternates: dict[Alternate, None] = {}
+        """Valid or not. One with no usable address has an empty ``href``."""
+
+    def read(self, tree: Node, base: Base) -> None:
+        for element in tree.select("a[href], area[href]")[:MAX_ANCHORS]:
+            kind = LinkKind.LINK
+            if "nofollow" in words_of(element.attr("rel")):
+                kind = LinkKind.NOFOLLOW
+            self._add(element.attr("href"), _text_of(element), kind, base)
+        for frame in tree.iter_elements(("frame", "iframe")):
+            self._add(frame.attr("src"), frame.attr("title"), LinkKind.FRAME, base)
+        self.read_relations(map(relation_of, tree.iter_elements("link")), base)
+
+    def read_relations(self, links: Iterable[Relation], base: Base) -> None:
+        for link in links:
+            relations, href = words_of(link.get("rel")), link.get("href")
+            if "canonical" in relations:
+                self._add(href, None, LinkKind.CANONICAL, base)
+            if not _SEQUENCE_RELATIONS.isdisjoint(relations):
+                self._add(href, None, LinkKind.PAGINATION, base)
+            if "alternate" in relations and "hreflang" in link and href is not None:
+                code = tidy(link["hreflang"], MAX_ANCHOR_TEXT_LENGTH) or ""
+                self._add(href, code, LinkKind.HREFLANG, base)
+                if len(self.alternates) < MAX_ALTERNATES:
+                    self.alternates[Alternate(code, base.page(href) or "")] = None
+
+    def _add(self, href: str | None, text: str | None, kind: LinkKind, base: Base) -> None:
+        if not href or len(self.found) >= MAX_ANCHORS:
+            return
+        target = base.page(href.partition("#")[0])
+        if target:
+            shown = tidy(text, MAX_ANCHOR_TEXT_LENGTH) or ""
+            self.found[Anchor(target, href[:MAX_HREF_SHOWN], shown, kind)] = None
+
+
+def _text_of(link: Element) -> str | None:
+    """What a screen reader would call the link."""
+    text = link.text
+    if text and not text.isspace():
+        return text
+    image = link.select_one("img[alt]")
+    return link.attr("aria-label") or link.attr("alt") or (image and image.attr("alt")) or link.attr("title")

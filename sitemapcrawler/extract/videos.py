@@ -81,14 +81,14 @@ def _video_files(document: Document, addresses: list[str]) -> list[str]:
 
 
 def _elements(document: Document) -> Iterator[Item]:
-    for element in document.tree.elements("video"):
-        sources = [element, *(child for child in element.iter() if child.tag == "source")]
+    for element in document.tree.iter_elements("video"):
+        sources = [element, *element.iter_elements("source")]
         yield Item(
             {
                 "name": [document.title, *document.metas("og:title")],
                 "description": document.metas("description", "og:description"),
-                "thumbnailUrl": [element.attributes.get(name) for name in ("poster", "data-poster")],
-                "contentUrl": [source.attrs.get(name) for source in sources for name in ("src", "data-src")],
+                "thumbnailUrl": [element.attr(name) for name in ("poster", "data-poster")],
+                "contentUrl": [source.attr(name) for source in sources for name in ("src", "data-src")],
             }
         )
 

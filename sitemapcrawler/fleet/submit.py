@@ -3,8 +3,8 @@
 import time
 from dataclasses import replace
 
+from sitemapcrawler.content.page import check_selectors
 from sitemapcrawler.errors import RefusedError, UsageError
-from sitemapcrawler.extract.content import check_selectors
 from sitemapcrawler.fleet.broker import Broker
 from sitemapcrawler.fleet.task import Task
 from sitemapcrawler.options.fields import Options

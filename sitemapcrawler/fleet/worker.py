@@ -17,8 +17,8 @@ from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, Unreachable
 from sitemapcrawler.fleet.broker import VISIBILITY_SECONDS, Broker
 from sitemapcrawler.fleet.submit import named_broker, shared_state
 from sitemapcrawler.fleet.task import Task, WorkerPolicy, update_task
-from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.records.summary import Status
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.begin import check
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job

@@ -9,9 +9,9 @@ from sitemapcrawler.headers import is_challenge, status_in_words
 from sitemapcrawler.http.client import MAX_FOLLOWED_REDIRECTS, follow_redirects
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
-from sitemapcrawler.http.robots import MAX_ROBOTS_REDIRECTS, Robots, is_robots_file, is_unreadable
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Facts
+from sitemapcrawler.robots import MAX_ROBOTS_REDIRECTS, Robots, is_robots_file, is_unreadable
 from sitemapcrawler.scope import Scope
 
 MAX_CRAWL_DELAY = 3600

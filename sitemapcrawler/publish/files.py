@@ -17,8 +17,7 @@ from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, WrittenRobots, lin
 from sitemapcrawler.publish.state import PublishState, digest, inheritance_comment, layout_in
 from sitemapcrawler.records.summary import PublishedFile, Status, Summary
 from sitemapcrawler.sitemap.write.html import HtmlSitemap, load_template
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, TEXT_FILE, in_series
-from sitemapcrawler.sitemap.write.split import Filler
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT, TEXT_FILE, Filler, in_series
 from sitemapcrawler.sitemap.write.writer import Limits, Line
 from sitemapcrawler.system.files import remove_file
 
@@ -153,17 +152,17 @@ def _write_sitemaps(
         folder.write(in_series("sitemap", len(digests), ".txt"), content, len(entries))
 
     text = Filler(Limits(options.max_urls_per_file, options.max_bytes_per_file), write_text)
-    with HtmlSitemap(folder.root) as html:
-        if "text" in options.with_:
-            lines = _passing_through(lambda line: text.add(f"{line.loc}\n".encode()), lines)
-        if "html" in options.with_:
-            lines = _passing_through(html.add, lines)
-        xml.write(lines)
-        text.finish_file()
-        if "html" in options.with_:
+    if "text" in options.with_:
+        lines = _passing_through(lambda line: text.add(f"{line.loc}\n".encode()), lines)
+    if "html" in options.with_:
+        with HtmlSitemap(folder.root) as html:
+            xml.write(_passing_through(html.add, lines))
             names = folder.free_names("sitemap", ".html")
             for name, content, count in html.pages(load_template(options.html_template), names):
                 folder.write(name, content, count)
+    else:
+        xml.write(lines)
+    text.finish_file()
     return digests
 
 

@@ -11,7 +11,7 @@ from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.publish.published import is_our_file
 from sitemapcrawler.records.summary import PublishedFile
-from sitemapcrawler.sitemap.write.names import in_series
+from sitemapcrawler.sitemap.write.split import in_series
 from sitemapcrawler.system.files import folder_lock, replace_file, set_permissions, sync_folder
 
 READABLE_BY_ALL = 0o444

@@ -13,7 +13,7 @@ from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.published import on_site
 from sitemapcrawler.system.shell import quote
-from sitemapcrawler.text import counted
+from sitemapcrawler.text import counted, is_most
 
 FEW = 5
 """With fewer pages than this, a share of them says nothing: a site of six pages may well drop four."""
@@ -62,6 +62,8 @@ class Signs:
     failed: Tally = field(default_factory=Tally)
     stand_ins: Tally = field(default_factory=Tally)
     """Those that listed pages gave."""
+    refused: Tally = field(default_factory=Tally)
+    """In a first crawl, the pages that gave a 401, a 403 or a challenge."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,10 @@ def decide(evidence: Evidence, options: Options, forced: Mapping[str, int]) -> D
     lasting = {each.lasting_cause: each.extent for each in alarms if each.lasting_cause}
     if not options.force:
         lasting = {cause: min(extent, forced[cause]) for cause, extent in lasting.items()}
-    return Decision(warnings=tuple(_other_site_warnings(evidence)), forced=lasting)
+    warnings = list(_other_site_warnings(evidence))
+    if evidence.signs.refused.urls * 100 > evidence.signs.requested * MAX_FAILED_PERCENT:
+        warnings.append(_refusals(evidence.signs))
+    return Decision(warnings=tuple(warnings), forced=lasting)
 
 
 def _hard_refusal(evidence: Evidence) -> str | None:
@@ -125,6 +130,9 @@ def _hard_refusal(evidence: Evidence) -> str | None:
 def _alarms(evidence: Evidence, max_loss: float) -> Iterator[_Alarm]:
     yield from _gate(evidence.signs)
     yield from _outage(evidence.signs)
+    if is_most(evidence.signs.refused.urls, evidence.signs.requested, MANY):
+        message = f"{_refusals(evidence.signs)} If the rest is all that is public, add --force."
+        yield _Alarm(f"Nothing was published: {message}")
     for last_published in evidence.earlier[:1]:
         yield from _stand_ins(evidence.signs, last_published)
     for earlier in evidence.earlier:
@@ -153,6 +161,14 @@ def _outage(signs: Signs) -> Iterator[_Alarm]:
             "outage",
             failed,
         )
+
+
+def _refusals(signs: Signs) -> str:
+    refused, example = signs.refused
+    return (
+        f"{refused:,} of {counted(signs.requested, 'page')} refused the crawler, such as {example}\n"
+        "If a firewall is the cause, allow the crawler through it, or try --delay 1."
+    )
 
 
 def _stand_ins(signs: Signs, earlier: Earlier) -> Iterator[_Alarm]:

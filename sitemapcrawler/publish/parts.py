@@ -13,8 +13,15 @@ from sitemapcrawler.publish.folder import OutputFolder
 from sitemapcrawler.publish.state import Layout, url_set
 from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
 from sitemapcrawler.sitemap.write import writer
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, ROOT_SECTION, first_folder, part_name, section_of
-from sitemapcrawler.sitemap.write.split import Range, Splitter
+from sitemapcrawler.sitemap.write.split import (
+    ENTRY_POINT,
+    ROOT_SECTION,
+    Range,
+    Splitter,
+    first_folder,
+    part_name,
+    section_of,
+)
 from sitemapcrawler.sitemap.write.writer import Limits, Line
 from sitemapcrawler.text import counted
 

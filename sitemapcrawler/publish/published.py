@@ -19,7 +19,7 @@ from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 from sitemapcrawler.sitemap.read.reader import read
 from sitemapcrawler.sitemap.read.records import Kind, Record, Root
 from sitemapcrawler.sitemap.values import w3c_moment
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 from sitemapcrawler.sitemap.write.writer import mark
 from sitemapcrawler.system.files import is_file_name
 

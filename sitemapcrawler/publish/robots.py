@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from sitemapcrawler import urls
 from sitemapcrawler.publish.folder import OutputFolder
 from sitemapcrawler.publish.state import digest
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 
 ROBOTS = "robots.txt"
 

@@ -14,8 +14,7 @@ from pydantic import TypeAdapter
 
 from sitemapcrawler.publish.folder import OutputFolder
 from sitemapcrawler.publish.published import is_index, locations_in
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, PART, ROOT_SECTION
-from sitemapcrawler.sitemap.write.split import Range
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT, PART, ROOT_SECTION, Range
 
 _URL_SETS = re.compile(rb"<!-- URL sets: ([ -;=?-~]*) -->")
 _INHERITED = re.compile(rb"<!-- Unlinked pages of the sitemap that this one replaced: ([\w+/=]*) -->")

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import NamedTuple
 
-from sitemapcrawler.records.anchor import Anchor
-from sitemapcrawler.records.content import Content
 from sitemapcrawler.sitemap.entry import Alternate, ChangeFreq, Video
 
 MAX_BODY_BYTES = 32 * 1024 * 1024
 
+MAX_REDIRECTS = 20
 TEMPORARY_REDIRECTS = (302, 303, 307)
 
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
@@ -41,6 +41,7 @@ class LastmodSource(StrEnum):
     HEADER = "header"
     OBSERVED = "observed"
     SITEMAP = "sitemap"
+    PIPELINE = "pipeline"
 
 
 class StandIn(StrEnum):
@@ -51,6 +52,35 @@ class StandIn(StrEnum):
     SHARED_REDIRECT = "shared-redirect"
     FAILED_REQUEST = "failed-request"
     SOFT_404 = "soft-404"
+
+
+class LinkKind(StrEnum):
+    LINK = "link"
+    NOFOLLOW = "nofollow"
+    """A link with ``rel=nofollow``."""
+    FRAME = "frame"
+    CANONICAL = "canonical"
+    HREFLANG = "hreflang"
+    PAGINATION = "pagination"
+    """A ``link`` element or header with ``rel=next`` or ``rel=prev``."""
+    REDIRECT = "redirect"
+    START = "start"
+    """Given with ``--start``, which the crawl treats as a link on the start page."""
+
+    @property
+    def is_link(self) -> bool:
+        """A canonical, an alternate or a redirect names an address, and is not a link to it."""
+        return self not in (LinkKind.CANONICAL, LinkKind.HREFLANG, LinkKind.REDIRECT, LinkKind.START)
+
+
+class Anchor(NamedTuple):
+    """A tuple, because a page has hundreds and a dataclass is slower to make."""
+
+    target: str
+    href: str
+    text: str
+    """The link's text or its image's ``alt``; for an alternate, its language code."""
+    kind: LinkKind
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +112,10 @@ class Facts:
     reading_key: int | None = None
     """A hash of all else that the facts depend on. While both stay the same, the page is not read again."""
     fingerprint: int | None = None
-    """A hash of the blocks of ``content`` that count, the title's among them; a PDF's digest."""
-    content: Content | None = None
-    """It has a column of its own, so facts that are read back from the store have none."""
-    main_text_hash: int | None = None
-    """A hash of the longest passage, less its numbers and the words of the page's own URL."""
+    """A hash of ``html``, under which the state keeps that. Of any other page, the same as ``digest``."""
+    html: str | None = None
+    """The page without its scripts, styles and tokens. Facts that are read back from the store have none."""
+
     header_date: datetime | None = None
     """``Last-Modified``, unless it is just the time of the response."""
     modified: tuple[datetime, ...] = ()
@@ -99,16 +128,16 @@ class Facts:
     """Whether it links to a URL under its own path. Set only where the path ends in a year."""
     tags: tuple[str, ...] = ()
     title: str | None = None
+    heading: str | None = None
+    """The first ``h1``."""
+    html_lang: str | None = None
+    has_text: bool = True
     app_shell: bool = False
     """Scripts, but no text and no links."""
-    is_sign_in: bool = False
-    """It is only a form with a password field."""
-    posts_hash: int | None = None
-    """A hash of the text that has the shape of teasers, but may be a thread's posts."""
-    uncounted_heading: int | None = None
-    """The hash of the main heading less its count of results, if it has one."""
-    list_controls: tuple[int, ...] = ()
-    """The hashes of the blocks that only count results, or sort and page them. Set only with a query."""
+    is_paywalled: bool = False
+    """Its structured data says that it is not free."""
+    has_form: bool = False
+    has_password_field: bool = False
     warnings: tuple[str, ...] = ()
     """What was wrong and passed over, each in words that fit any page with that fault."""
     images: tuple[str, ...] = ()
@@ -120,12 +149,6 @@ class Facts:
     site_name: str | None = None
     headline: str | None = None
     stand_in: StandIn | None = None
-    masked_fingerprint: int | None = None
-    """Of a short page that quotes its own address or a token: a hash of its content without them."""
-    plain_fingerprint: int | None = None
-    """Of the start page, which is always read as a list: its fingerprint as any other page would have it."""
-    is_form: bool = False
-    """Little but a form, as a consent, age or sign-in page is."""
     loaded_requests: tuple[int, ...] = ()
     """With ``--render``, hashes of the site's scripts and data that the page was given."""
     failed_request: str | None = None
@@ -158,12 +181,34 @@ class Facts:
         """Whether the answer says nothing about the page, not even that it has moved or is gone."""
         if self.stand_in or self.status is None:
             return True
-        return self.status not in (200, 404, 410) and not 300 <= self.status < 400
+        return self.status not in (200, 404, 410) and not (300 <= self.status < 400 and self.redirect)
+
+    @property
+    def has_html(self) -> bool:
+        """Whether the page was parsed whole. Any other is compared by its bytes."""
+        return self.fingerprint != self.digest
 
     @property
     def is_outage(self) -> bool:
         """A failure that is the server's, and likely to pass."""
         return self.status is None or self.status >= 500 or self.status == 429
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    outcome: Outcome
+    reason: str | None = None
+    target: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Values:
+    """A page's values in the sitemap, each with where it came from."""
+
+    priority: float | None = None
+    priority_source: str | None = None
+    changefreq: ChangeFreq | None = None
+    changefreq_source: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

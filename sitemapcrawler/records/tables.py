@@ -4,8 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from sitemapcrawler.records.anchor import LinkKind
-from sitemapcrawler.records.page import Outcome
+from sitemapcrawler.records.page import LinkKind, Outcome
 
 
 class Health(StrEnum):

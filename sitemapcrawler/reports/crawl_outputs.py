@@ -9,7 +9,7 @@ from sitemapcrawler.runs.job import Job
 def check_crawl_outputs(job: Job) -> None:
     """Find out before the crawl that they can be written."""
     if job.options.report:
-        from sitemapcrawler.reports.html import check_crawl_report
+        from sitemapcrawler.reports.html.report import check_crawl_report
 
         check_crawl_report(job)
     if job.options.export:
@@ -22,7 +22,7 @@ def write_crawl_outputs(job: Job, summary: Summary) -> list[str]:
     """A sentence for each, which says where it is."""
     said = []
     if job.options.report:
-        from sitemapcrawler.reports.html import write_crawl_report
+        from sitemapcrawler.reports.html.report import write_crawl_report
 
         write_crawl_report(job, summary)
         said.append(f"The report is in {job.options.report}.")

@@ -5,8 +5,7 @@ from sitemapcrawler.audits.links import broken_links, how_found
 from sitemapcrawler.audits.overview import Overview, Subject
 from sitemapcrawler.audits.report import Report
 from sitemapcrawler.audits.tables import RunTables
-from sitemapcrawler.records.anchor import LinkKind
-from sitemapcrawler.records.page import Outcome, Page
+from sitemapcrawler.records.page import LinkKind, Outcome, Page
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.states import judged_run

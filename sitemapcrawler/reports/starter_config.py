@@ -7,9 +7,8 @@ from textwrap import wrap
 from sitemapcrawler import urls
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
 from sitemapcrawler.records.page import LastmodSource
-from sitemapcrawler.runs.sample import MAX_ENTRIES_COUNTED, Sample
-from sitemapcrawler.runs.suggestions import toml_value
-from sitemapcrawler.text import counted, printable
+from sitemapcrawler.runs.sample import MAX_ENTRIES_COUNTED, MAX_SECONDS, Sample
+from sitemapcrawler.text import counted, printable, toml_value
 
 _WIDTH = 100
 _DATE_SOURCES = {
@@ -37,7 +36,10 @@ def extent(sample: Sample) -> str:
     summary = sample.summary
     what = "The whole site" if sample.is_whole_site else "A sample"
     requests, pages = counted(summary.requests, "request"), counted(summary.listed, "page")
-    return f"{what} took {requests}, and has {pages} to list."
+    extent = f"{what} took {requests}, and has {pages} to list."
+    if sample.is_out_of_time:
+        return f"{extent} The site is slow, so the sample's time ran out after {MAX_SECONDS} seconds."
+    return extent
 
 
 def _sitemaps(sample: Sample, options: Options) -> Section:

@@ -6,21 +6,22 @@ from datetime import timedelta
 from pathlib import Path
 
 from sitemapcrawler import urls
+from sitemapcrawler.content.page import check_selectors
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.delivery.alerts import check_notify
 from sitemapcrawler.delivery.upload import check_upload
 from sitemapcrawler.errors import RefusedError, UsageError
-from sitemapcrawler.extract.content import check_selectors
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import StartPage, start_pages
 from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
+from sitemapcrawler.judge.evidence import JudgeMemory, ReviewState
 from sitemapcrawler.options.fields import ABOUT, Group
 from sitemapcrawler.publish.files import check_out
 from sitemapcrawler.publish.guard import required_urls
+from sitemapcrawler.records.visit import Source
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.store import leases, suspects
+from sitemapcrawler.store import leases
 from sitemapcrawler.store.database import Database, batches
-from sitemapcrawler.store.given_dates import add_given_dates
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
 from sitemapcrawler.system.browsers import find_browser
@@ -96,18 +97,19 @@ def _resume_or_begin(job: Job, site: Site, unfinished: Run | None) -> Run:
     if run.location() is None:
         run.keep_judging_options(job.options.model_dump_json(include=_JUDGING_OPTIONS))
         _seed(job, run)
-        baseline = site.state().baseline_run
-        if job.options.due and baseline:
-            suspects.inherit_traps(run, baseline)
+        if job.options.due:
+            # A run that requests only what is due does not find them again.
+            sections = JudgeMemory.from_json(site.state().judge_memory).endless_sections
+            run.keep_review(ReviewState(idle_sections=sections).to_json())
     return run
 
 
 def _seed(job: Job, run: Run) -> None:
     for batch in batches(_start_links(job)):
-        run.seed([page.url for page in batch], depth=1, are_start_links=True)
+        run.seed([page.url for page in batch], 1, Source.START_LINK)
         # An audit judges a sitemap's dates, and so must not adopt them.
         if job.purpose is Purpose.CRAWL:
-            add_given_dates(run, [(url, date) for url, date in batch if date])
+            run.add_given_dates([(url, date) for url, date in batch if date])
 
 
 def _start_links(job: Job) -> Iterator[StartPage]:

@@ -7,19 +7,18 @@ from itertools import islice
 
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.alerts import notify
-from sitemapcrawler.policy import advice
-from sitemapcrawler.policy.site_edits import SiteEdits
+from sitemapcrawler.judge import advice
+from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.judge.verdicts import Judge
 from sitemapcrawler.publish import guard
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import MAX_URLS_NAMED, Status, Summary
-from sitemapcrawler.runs import suggestions
-from sitemapcrawler.runs.broken_links import with_linking_pages
-from sitemapcrawler.runs.counts import RunCounts
+from sitemapcrawler.runs.counts import RunCounts, broken_links
+from sitemapcrawler.runs.earlier_dates import EarlierDates
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.runs.judge import Judge
 from sitemapcrawler.runs.publication import publish
 from sitemapcrawler.runs.remembered_robots import robots_warning
-from sitemapcrawler.store import history, review_state
+from sitemapcrawler.store import history
 from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
@@ -44,13 +43,13 @@ def refuse(job: Job, run: Run, message: str, status: Status = Status.REFUSED) ->
             _end(job, run, Summary(job.scope.root, status, run.now, message), judged=False)
 
 
-def _end(job: Job, run: Run, summary: Summary, judged: bool, site_edits: SiteEdits | None = None) -> None:
+def _end(job: Job, run: Run, summary: Summary, judged: bool, judge_memory: str | None = None) -> None:
     progress = run.progress()
     summary = replace(summary, seconds=round(progress.seconds, 1), requests=progress.requests)
     # An audit sends its own alerts, once its findings are known.
     if job.purpose is Purpose.CRAWL:
         summary = notify(summary, job.options)
-    history.end(run, summary, job.options.keep_runs, judged=judged, site_edits=site_edits)
+    history.end(run, summary, job.options.keep_runs, judged=judged, judge_memory=judge_memory)
 
 
 class _Conclusion:
@@ -58,12 +57,12 @@ class _Conclusion:
         self._job, self._options, self._run, self._location = job, job.options, run, location
         self._pages = Pages(run)
         run.site.database.refresh_statistics()
-        judge = Judge(run, location, job.options, job)
-        self._content_changes = judge.dating.changes
-        self._counts = RunCounts(judge, location.scope)
-        self._pages.replace(self._counts.judgements())
+        evidence = Evidence(run, location, job.options)
+        self._review = evidence.state
+        self._counts = RunCounts(Judge(evidence, EarlierDates(run, location.scope, job)))
 
     def carry_out(self) -> None:
+        self._pages.replace(self._counts.rows())
         summary = self._summary()
         if self._job.purpose is Purpose.CRAWL:
             summary = self._advised(summary)
@@ -73,10 +72,10 @@ class _Conclusion:
             summary = replace(summary, status=Status.AUDITED)
         else:
             summary = publish(self._job, self._run, self._location, summary, self._signs())
-        site_edits = None
+        judge_memory = None
         if not self._options.dry_run and summary.status is not Status.REFUSED:
-            site_edits = self._content_changes.site_edits
-        _end(self._job, self._run, summary, judged=True, site_edits=site_edits)
+            judge_memory = self._review.memory.to_json()
+        _end(self._job, self._run, summary, judged=True, judge_memory=judge_memory)
 
     def _summary(self) -> Summary:
         counts, scope = self._counts, self._location.scope
@@ -95,7 +94,7 @@ class _Conclusion:
             partial=counts.is_partial,
             outcomes={outcome: counts.outcomes[outcome] for outcome in Outcome if counts.outcomes[outcome]},
             reasons=counts.reasons(),
-            broken_links=with_linking_pages(self._run, list(broken)),
+            broken_links=broken_links(self._run, list(broken)),
             warnings=tuple(self._warnings()),
         )
 
@@ -108,10 +107,7 @@ class _Conclusion:
 
     def _advised(self, summary: Summary) -> Summary:
         patterns = self._counts.exclusions.patterns()
-        advice = (
-            *suggestions.views(self._counts.view_parameters),
-            *suggestions.excludes(patterns, summary.listed, self._options),
-        )
+        advice = tuple(self._counts.exclusions.advice(patterns, summary.listed))
         return replace(summary, patterns=patterns, advice=advice)
 
     def _warnings(self) -> Iterator[str]:
@@ -120,12 +116,14 @@ class _Conclusion:
             yield f"Only one page is listed. {self._why_so_few()}"
         if urls.target(scope.source_root) != urls.target(self._job.scope.source_root):
             yield f"The start URL redirects out of its directory, so {scope.root} was crawled."
-        if listed and self._options.private_headers:
+        if self._location.is_anonymous:
+            yield "The site is public, so links that it shows only with the credentials were not followed."
+        elif listed and self._options.private_headers:
             yield "The crawl had credentials, so private pages may be listed."
         if self._location.robots_failure and "robots" not in self._options.ignore:
             yield robots_warning(self._location)
         yield from self._counts.warnings()
-        yield from self._content_changes.warnings()
+        yield from self._review.warnings
 
     def _why_so_few(self) -> str:
         start_url = self._location.scope.start
@@ -143,9 +141,10 @@ class _Conclusion:
     def _signs(self) -> guard.Signs:
         counts = self._counts
         return guard.Signs(
-            gate=review_state.load_review(self._run).gate,
+            gate=self._review.gate,
             why_empty="" if counts.outcomes[Outcome.LISTED] else self._why_so_few(),
             requested=counts.requested,
             failed=guard.Tally(counts.failed.counts.total(), counts.failed.example()),
             stand_ins=guard.Tally(counts.stand_ins.counts.total(), counts.stand_ins.example()),
+            refused=guard.Tally(counts.refused.counts.total(), counts.refused.example()),
         )

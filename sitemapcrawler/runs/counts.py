@@ -1,32 +1,22 @@
 """Counting the verdicts as they are given, for the guard and the summary."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
 
-from sitemapcrawler import urls
-from sitemapcrawler.dates import w3c
-from sitemapcrawler.policy import lastmod, outcomes
-from sitemapcrawler.records.page import LastmodSource, Outcome
-from sitemapcrawler.records.summary import Reason
-from sitemapcrawler.runs.exclusions import Exclusions
-from sitemapcrawler.runs.judge import Judge
-from sitemapcrawler.scope import Scope
-from sitemapcrawler.store.crawl_results import UrlHistory
-from sitemapcrawler.store.pages import Change, Judgement
-from sitemapcrawler.system.shell import quote
-from sitemapcrawler.text import counted
+from sitemapcrawler.judge import outcomes, tries
+from sitemapcrawler.judge.exclusions import Exclusions
+from sitemapcrawler.judge.verdicts import Judge
+from sitemapcrawler.records.page import LinkKind, Outcome, Page, StandIn
+from sitemapcrawler.records.summary import BrokenLink, Reason
+from sitemapcrawler.store.link_graph import LinkGraph
+from sitemapcrawler.store.pages import Change, PageRow
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.visits import UrlRecord
 
 MAX_REASONS = 30
 MAX_WARNINGS = 10
-MAX_TRAPS_NAMED = 5
 PARTIAL = "The sitemap is partial: --max-depth or --max-pages left pages out."
-_BUILD_DATES = {
-    LastmodSource.DECLARED: "declare a date",
-    LastmodSource.SITEMAP: "have a sitemap's date",
-    LastmodSource.HEADER: "have a Last-Modified",
-}
 _MAX_KINDS = 10_000
 
 
@@ -60,10 +50,9 @@ class Examples:
 
 
 class RunCounts:
-    def __init__(self, judge: Judge, scope: Scope) -> None:
-        self._judge, self._scope = judge, scope
-        self.exclusions = Exclusions(judge)
-        self.view_parameters = judge.duplicates.view_parameters
+    def __init__(self, judge: Judge) -> None:
+        self._judge, self._evidence = judge, judge.evidence
+        self.exclusions = Exclusions(judge.evidence)
         self.outcomes: Counter[Outcome] = Counter()
         self.changes: Counter[Change] = Counter()
         self.failed = Examples()
@@ -71,44 +60,46 @@ class RunCounts:
         """The stand-ins that listed pages gave."""
         self.requested = 0
         self.is_partial = False
+        self.refused = Examples()
         self._reasons = {outcome: Examples() for outcome in Outcome}
         self._faults = Examples()
-        self._new_dates: defaultdict[LastmodSource | None, Counter[datetime]] = defaultdict(Counter)
-        self._globs = list({trap.glob: trap.kind for trap in judge.traps}.items())
-        self._listed_in_glob: Counter[str] = Counter()
 
-    def judgements(self) -> Iterator[Judgement]:
-        for known, judgement in self._judge.judgements():
-            self._add(known, judgement)
-            yield judgement
+    def rows(self) -> Iterator[PageRow]:
+        for record, row in self._judge.rows():
+            self._add(record, row)
+            yield row
 
-    def _add(self, known: UrlHistory, judgement: Judgement) -> None:
-        url, verdict = known.url, judgement.verdict
-        if judgement.change:
-            self.changes[judgement.change] += 1
+    def _add(self, record: UrlRecord, row: PageRow) -> None:
+        url, verdict = record.url, row.verdict
+        if row.change:
+            self.changes[row.change] += 1
         if verdict is None:
             return
         self.outcomes[verdict.outcome] += 1
-        self.exclusions.add(known, verdict, judgement.parent_id)
-        self.is_partial |= verdict in (outcomes.TOO_DEEP, outcomes.TOO_MANY)
+        self.exclusions.add(record, verdict, row.parent_id)
         if verdict.reason:
+            self.is_partial |= verdict in (outcomes.TOO_DEEP, outcomes.TOO_MANY)
             self._reasons[verdict.outcome].add(verdict.reason, url)
-        answer = known.failure or known.facts
-        if answer and known.result and url in self._scope:
-            self.requested += known.result.was_requested
-            if answer.is_outage and verdict.outcome is not Outcome.TRAP:
-                self.failed.add(outcomes.by_status(answer).reason or "", url)
-            if answer.is_stand_in and known.was_listed:
-                self.stand_ins.add(outcomes.by_status(answer).reason or "", url)
-            for warning in answer.warnings:
-                self._faults.add(warning, url)
-        if known.url_id in self._judge.ignored_canonicals:
-            self._faults.add(self._judge.ignored_canonicals[known.url_id], url)
-        if verdict.outcome is Outcome.LISTED:
-            if judgement.lastmod and judgement.lastmod != known.old_lastmod:
-                self._new_dates[judgement.lastmod_source][judgement.lastmod] += 1
-            for glob, _ in self._globs[:MAX_TRAPS_NAMED]:
-                self._listed_in_glob[glob] += urls.matching_glob(url, [glob]) is not None
+        if verdict.reason == outcomes.UNSAFE.reason:
+            self._faults.add(
+                "links that look like actions were not requested, since the crawl has credentials", url
+            )
+        response = record.failure or record.facts
+        if not (response and record.result and url in self._evidence.scope):
+            return
+        self.requested += record.result.was_requested
+        if response.is_outage and verdict.outcome is not Outcome.TRAP:
+            self.failed.add(outcomes.by_status(response).reason or "", url)
+        if response.is_stand_in and record.was_listed and response.stand_in is not StandIn.SOFT_404:
+            self.stand_ins.add(outcomes.by_status(response).reason or "", url)
+        if not self._evidence.has_baseline and (
+            response.status in (401, 403) or response.stand_in is StandIn.CHALLENGE
+        ):
+            self.refused.add(outcomes.by_status(response).reason or "", url)
+        for warning in response.warnings:
+            self._faults.add(warning, url)
+        if response.canonical and record.url_id in self._evidence.links.ignored_canonicals:
+            self._faults.add(self._evidence.links.ignored_canonicals[record.url_id], url)
 
     def reasons(self) -> tuple[Reason, ...]:
         found = [
@@ -122,30 +113,25 @@ class RunCounts:
     def warnings(self) -> Iterator[str]:
         if self.is_partial:
             yield PARTIAL
-        for glob, kind in self._globs[:MAX_TRAPS_NAMED]:
-            loss = self._listed_in_glob[glob]
-            caveat = ""
-            if loss:
-                caveat = f", which also matches {counted(loss, 'listed page')}"
-            flag = f"--exclude {quote(glob)}"
-            yield f"Stopped at an endless URL space ({kind}). To save its requests: {flag}{caveat}"
-        more = len(self._globs) - MAX_TRAPS_NAMED
-        if more > 0:
-            yield f"`pages --outcome trap` shows the URLs of {counted(more, 'further trap')}."
+        endless = self._reasons[Outcome.TRAP].examples.get(tries.NO_NEW_WORDS.reason or "")
+        if endless:
+            yield f"Stopped at an endless URL space, such as {endless}"
         for sentence in self._reasons[Outcome.LISTED].sentences("A failing page is "):
             yield f"{sentence} Fix it by then or, if it is meant to go, let it answer 404 or 301."
         yield from (sentence[0].upper() + sentence[1:] for sentence in self._faults.sentences())
-        yield from self._build_times()
+        yield from self._judge.dating.warnings()
 
-    def _build_times(self) -> Iterator[str]:
-        for source, have_a_date in _BUILD_DATES.items():
-            build = lastmod.build_time(self._new_dates[source], self.outcomes[Outcome.LISTED])
-            if build:
-                remedy = ""
-                if source is LastmodSource.HEADER:
-                    remedy = " --lastmod content leaves it out."
-                yield (
-                    f"{counted(build.pages, 'page')} {have_a_date} of about {w3c(build.start)}, which is "
-                    "the time of a build or a deploy. It is published. With --lastmod auto, later runs "
-                    f"on this state correct it as each page changes.{remedy}"
-                )
+
+def broken_links(run: Run, gone: Sequence[Page]) -> tuple[BrokenLink, ...]:
+    """Each with a page that links to it. A URL that is only a canonical, or was given, has none."""
+    graph = LinkGraph(run)
+    found_at = {page.url: page.linked_from for page in gone if page.linked_from}
+    sources = {
+        url: found_at[url]
+        for url, kind in graph.kinds(found_at).items()
+        if kind.is_link or kind is LinkKind.REDIRECT
+    }
+    for link in graph.to(found_at.keys() - sources.keys()):
+        if link.kind.is_link:
+            sources.setdefault(link.target, link.source)
+    return tuple(BrokenLink(page.url, page.status or 0, sources.get(page.url)) for page in gone)

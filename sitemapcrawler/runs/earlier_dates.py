@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.upload import places_of
-from sitemapcrawler.policy.lastmod import is_believable
+from sitemapcrawler.judge.lastmod import is_believable
 from sitemapcrawler.publish.published import on_site, our_published_dates
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.runs.job import Job

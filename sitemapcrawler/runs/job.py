@@ -14,9 +14,9 @@ from sitemapcrawler.options.fields import ABOUT, Options
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.runs.states import default_state
 from sitemapcrawler.scope import Scope
-from sitemapcrawler.store.encoding import key_of
 from sitemapcrawler.store.recorder import Keys
 from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.text import key_of
 from sitemapcrawler.urls import without_tracking
 
 # A run is resumed even if these differ, since they change neither what it finds nor its files.
@@ -98,16 +98,8 @@ class Job:
     @cached_property
     def keys(self) -> Keys:
         options, headers = self.options, self.options.private_headers
-        content = (
-            EXTRACTION_VERSION,
-            options.content_selector,
-            sorted(options.content_ignore),
-            options.render,
-        )
-        rules = [
-            (rule.match, rule.tag, rule.content_selector, rule.content_ignore)
-            for rule in options.content_rules
-        ]
+        content = EXTRACTION_VERSION, options.render
+        selectors = [options.content_selector, *(rule.content_selector for rule in options.content_rules)]
         source = (self.scope.source_root, str(self.folder), options.user_agent)
         # Header values may be secrets, so only that of Accept-Language goes into the key.
         asked = (sorted(headers), headers.get("Accept-Language"))
@@ -116,7 +108,7 @@ class Job:
         if self.keeps_anchors:
             extras += ["anchors", *(name for name, _ in self.other_hosts)]
         return Keys(
-            key_of((content, rules, source, asked, nofollow, extras, options.dropped_parameters), 4),
+            key_of((content, selectors, source, asked, nofollow, extras, options.dropped_parameters), 4),
             key_of(content, 4),
         )
 

@@ -6,17 +6,16 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 
-from sitemapcrawler import urls
+from sitemapcrawler import globs, urls
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.policy import patterns
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.published import Place, locations_on_site, on_site
 from sitemapcrawler.records.page import Outcome, Page
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.runs.counts import MAX_WARNINGS, Examples
 from sitemapcrawler.scope import Scope
-from sitemapcrawler.sitemap.write.names import first_folder
-from sitemapcrawler.store import sizes
+from sitemapcrawler.sitemap.write.split import first_folder
+from sitemapcrawler.store import history
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Run
@@ -117,7 +116,7 @@ class Losses:
             _as_of(self._baseline.now), self._size_before, self._removed.lost, self._removed.merged, days
         )
         yield last
-        largest = sizes.largest(self._run, guard.SIZE_SPAN)
+        largest = history.largest_size(self._run, guard.SIZE_SPAN)
         if largest:
             size, time = largest
             yield replace(last, where=_as_of(time), size=size, days=None)
@@ -142,7 +141,7 @@ class Losses:
 
     def record_size(self) -> None:
         merged, is_forced = self._removed.merged, self._options.force
-        sizes.record(self._run, self._listed, merged, guard.SIZE_SPAN, forget_earlier=is_forced)
+        history.record_size(self._run, self._listed, merged, guard.SIZE_SPAN, forget_earlier=is_forced)
 
     def warnings(self) -> Iterator[str]:
         yield from self._folder_losses()
@@ -169,7 +168,7 @@ class Losses:
         # An even sample, since the first of the URLs in order all lie in one corner of the site.
         step = max((self._listed - self._size_before) // _SAMPLED_NEW_URLS, 1)
         sample = list(islice(self._new_urls(), 0, step * _SAMPLED_NEW_URLS, step))
-        pattern = patterns.dominant(sample)
+        pattern = globs.dominant(sample)
         if pattern is None or urls.matching_glob(self._scope.start, [pattern[0]]):
             return guard.growth(self._listed, self._size_before, sample[0])
         glob = pattern[0]

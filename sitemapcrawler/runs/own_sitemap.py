@@ -15,16 +15,16 @@ from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import follow_redirects, run_blocking
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError
-from sitemapcrawler.http.robots import Robots, is_unreadable
 from sitemapcrawler.inputs.sitemaps import AlreadyReadError, SitemapFile, StartPage, Walk, start_page
 from sitemapcrawler.publish.published import ORIGINAL, Place, has_any_mark, is_our_file, on_site
 from sitemapcrawler.publish.state import OwnSitemap, PublishState, inherited_in, packed, unpacked
 from sitemapcrawler.records.page import Outcome
+from sitemapcrawler.records.visit import Source
+from sitemapcrawler.robots import Robots, is_unreadable
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sitemap.read.records import Fault, Kind, Record
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT, TEXT_FILE
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT, TEXT_FILE
 from sitemapcrawler.store.database import batches
-from sitemapcrawler.store.given_dates import add_given_dates
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.runs import UNLINKED_DEPTH, Location, Run
 from sitemapcrawler.store.sites import Purpose
@@ -49,8 +49,8 @@ def queue_own_sitemap(job: Job, run: Run, location: Location, send: Send) -> Non
         found = OwnSitemap(inherited=reader.before.inherited)
     else:
         for batch in batches(reader.pages()):
-            run.seed([page.url for page in batch], UNLINKED_DEPTH, are_start_links=False)
-            add_given_dates(run, [(url, date) for url, date in batch if date])
+            run.seed([page.url for page in batch], UNLINKED_DEPTH, Source.SITEMAP)
+            run.add_given_dates([(url, date) for url, date in batch if date])
         found = reader.findings()
     state = PublishState.from_json(run.site.state().layout)
     run.site.remember(layout=state.but(own_sitemap=found).to_json())

@@ -8,7 +8,7 @@ from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, has_rules, names_s
 from sitemapcrawler.publish.state import PublishState, digest
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 from sitemapcrawler.store.runs import Location, stored_robots
 from sitemapcrawler.store.sites import Purpose, Site
 

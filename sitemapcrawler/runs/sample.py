@@ -11,14 +11,16 @@ from threading import Event
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError, SitemapCrawlerError
 from sitemapcrawler.http.client import Fetcher
-from sitemapcrawler.http.robots import Robots
 from sitemapcrawler.inputs.sitemaps import page_locations
+from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.judge.review import mark_unlisted_pages
 from sitemapcrawler.records.page import LastmodSource, Outcome
 from sitemapcrawler.records.summary import Summary
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.conclude import conclude
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import StoppedError, Watcher, run_job
-from sitemapcrawler.sitemap.write.names import ENTRY_POINT
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.runs import Location, Progress, Run
@@ -41,6 +43,7 @@ class SiteSitemap:
 class Sample:
     summary: Summary
     is_whole_site: bool
+    is_out_of_time: bool
     lastmod_sources: Counter[LastmodSource | None]
     app_shells: int
     """Pages with scripts, but no text and no links."""
@@ -61,8 +64,11 @@ def take_sample(job: Job, max_requests: int, watch: Watcher) -> Sample:
         with Database(job.state) as database:
             run = Run.newest(Site.register(database, job.scope.root, job.purpose))
             assert run is not None
+            location = run.location()
+            if location and run.is_open():
+                mark_unlisted_pages(Evidence(run, location, job.options))
             conclude(job, run)
-            summary, location = run.summary(), run.location()
+            summary = run.summary()
             if summary is None or location is None:
                 raise RefusedError(f"{job.start} gave no page within {MAX_SECONDS} seconds.")
             if summary.error:
@@ -71,6 +77,7 @@ def take_sample(job: Job, max_requests: int, watch: Watcher) -> Sample:
     return Sample(
         summary,
         is_whole_site and not summary.partial,
+        not is_whole_site and summary.requests < max_requests,
         Counter(each.page.lastmod_source for each in found if each.page.outcome is Outcome.LISTED),
         sum(each.facts.app_shell for each in found if each.facts),
         _site_sitemaps(job, location),

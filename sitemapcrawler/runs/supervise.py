@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from threading import Event
 from time import monotonic
 
+from sitemapcrawler import globs
 from sitemapcrawler.dates import OutOfTimeError, current_time, seconds_left, time_limit
 from sitemapcrawler.delivery.alerts import notify
 from sitemapcrawler.errors import RefusedError, machine_fault
@@ -15,7 +16,6 @@ from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.processes import CrashedError, CrawlerProcess, WorkerProcesses
-from sitemapcrawler.runs.progress import ProgressReader
 from sitemapcrawler.runs.refusals import nothing_done
 from sitemapcrawler.store import history, leases
 from sitemapcrawler.store.runs import Progress, Run
@@ -45,6 +45,9 @@ MIN_QUEUED = 200
 MIN_SECONDS_LEFT = 2
 """A process takes about a second to start."""
 SAMPLE_SECONDS = 0.3
+MIN_QUEUED = 50
+SAMPLE_SIZE = 400
+SAMPLE_SECONDS = 2
 
 
 class StoppedError(Exception):
@@ -233,3 +236,30 @@ class Scaler:
         used = {process.worker: cpu_seconds(process.pid) for process in processes}
         self._before = CpuSample(monotonic(), progress, used)
         return before is not None and is_short_of_cpu(before, self._before)
+
+
+class ProgressReader:
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._pattern: str | None = None
+        self._next_sample = 0.0
+
+    def read(self) -> Progress:
+        progress = self._run.progress()
+        if progress.queued < MIN_QUEUED:
+            return progress
+        if monotonic() >= self._next_sample:
+            self._next_sample = monotonic() + SAMPLE_SECONDS
+            self._pattern = self._dominant_pattern()
+        return replace(progress, pattern=self._pattern)
+
+    def _dominant_pattern(self) -> str | None:
+        location = self._run.location()
+        if location is None:
+            return None
+        # Links to other sites wait in the queue too, but cost no request.
+        sample = [url for url in self._run.queue_sample(SAMPLE_SIZE) if url in location.scope]
+        if len(sample) < MIN_QUEUED:
+            return None
+        dominant = globs.dominant(sample)
+        return dominant[0] if dominant else None

@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.judge.review import mark_unlisted_pages
+from sitemapcrawler.judge.verdicts import Judge
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.policy import outcomes, stand_ins
-from sitemapcrawler.runs.judge import Judge
+from sitemapcrawler.runs.earlier_dates import EarlierDates
 from sitemapcrawler.runs.states import judged_run
 from sitemapcrawler.store.copy import snapshot
 from sitemapcrawler.store.database import Database
-from sitemapcrawler.store.pages import Judgement, Pages
+from sitemapcrawler.store.pages import PageRow, Pages
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Site
 
@@ -33,7 +35,7 @@ def newest_verdicts(site: Site) -> Iterator[Run]:
             yield judged_run(copy)
             return
         pages = Pages(run)
-        pages.replace(_judgements(run))
+        pages.replace(_rows(run))
         pages.fill_unvisited_from(copy.state().latest_run)
         yield run
 
@@ -45,16 +47,12 @@ def _unfinished_run(site: Site) -> Run | None:
     return None
 
 
-def _judgements(run: Run) -> Iterator[Judgement]:
+def _rows(run: Run) -> Iterator[PageRow]:
     location = run.location()
     assert location is not None
-    judge = Judge(run, location, Options.model_validate_json(run.judging_options() or "{}"))
-    for known, judgement in judge.judgements():
-        if known.url == stand_ins.made_up_url(location.scope.root):
-            continue
-        if known.result is None and judgement.verdict == outcomes.TOO_MANY:
-            judgement.verdict = outcomes.NOT_YET
-        yield judgement
+    evidence = Evidence(run, location, Options.model_validate_json(run.judging_options() or "{}"))
+    mark_unlisted_pages(evidence)
+    return (row for _, row in Judge(evidence, EarlierDates(run, location.scope, None)).rows())
 
 
 def describe(run: Run) -> str:

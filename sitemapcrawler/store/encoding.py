@@ -4,17 +4,20 @@ import sys
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import fields
-from hashlib import blake2b
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from sitemapcrawler.records.page import Facts, LastmodSource
-from sitemapcrawler.records.visit import PageState
+from sitemapcrawler.records.page import Facts, LastmodSource, Verdict
+from sitemapcrawler.records.visit import ContentChange, Edit, PageState, PipelineValues
 from sitemapcrawler.store.schema import pages
 
+VERDICT = TypeAdapter(Verdict)
+EDITS = TypeAdapter(list[Edit])
+CHANGE = TypeAdapter(ContentChange)
+PIPELINE_VALUES = TypeAdapter(PipelineValues)
 _FACTS = TypeAdapter(Facts)
-_FACTS_WITH_OWN_COLUMNS = {"anchors", "links", "nofollow_links", "content"}
+_FACTS_WITH_OWN_COLUMNS = {"anchors", "links", "nofollow_links", "html"}
 
 MEMORY_COLUMNS = [pages.c[field.name] for field in fields(PageState)]
 
@@ -45,8 +48,3 @@ def _little_endian(ids: "array[int]") -> "array[int]":
     if sys.byteorder == "big":
         ids.byteswap()
     return ids
-
-
-def key_of(value: object, size: int = 8) -> int:
-    """A signed hash of the value's repr. Unlike ``hash``, it is the same in every process."""
-    return int.from_bytes(blake2b(repr(value).encode(), digest_size=size).digest(), signed=True)

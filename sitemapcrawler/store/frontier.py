@@ -1,29 +1,22 @@
 """One worker's side of a run's queue: take URLs on lease, and acknowledge them by recording them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sqlalchemy import Connection, and_, bindparam, distinct, func, select
+from sqlalchemy import Connection, and_, bindparam, func, select
 
-from sitemapcrawler.http.cookies import Cookie, CookieCipher
-from sitemapcrawler.policy.traps import Pattern
 from sitemapcrawler.records.page import Outcome
-from sitemapcrawler.records.visit import EarlierVisit, Setback, Visit
-from sitemapcrawler.store import leases, suspects
+from sitemapcrawler.records.visit import EarlierVisit, FinishedVisit, PassingFailure, Source, Visit
+from sitemapcrawler.store import leases
 from sitemapcrawler.store.database import AnyRow, Query, retry_on_disconnect
 from sitemapcrawler.store.encoding import MEMORY_COLUMNS, load_facts, load_memory
 from sitemapcrawler.store.leases import Share
-from sitemapcrawler.store.parameters import ParameterLog
 from sitemapcrawler.store.recorder import Keys, Recorder
-from sitemapcrawler.store.runs import UNLINKED_DEPTH, Location, Run
-from sitemapcrawler.store.schema import observations, pages, runs, unfinished, urls, visits
+from sitemapcrawler.store.runs import PROBE_MARK, UNLINKED_DEPTH, Location, Run
+from sitemapcrawler.store.schema import is_held, observations, pages, runs, unfinished, urls, visits
 
-if TYPE_CHECKING:
-    from sitemapcrawler.crawler.items import PageItem
+_IS_PROBE = visits.c.source == Source.PROBE.value
 
 
 class Frontier:
@@ -33,7 +26,9 @@ class Frontier:
         self._by_level, self._max_pages = by_level, max_pages
         self._recorder = Recorder(run, keys)
         self._known = self._known_query(run.site.state().baseline_run)
-        self.traps: list[Pattern] = []
+        self.review: str | None = None
+        """As of the last report, like ``requests``."""
+        self.requests = 0
 
     @contextmanager
     def _write(self) -> Iterator[Connection]:
@@ -45,15 +40,14 @@ class Frontier:
             raise
 
     @retry_on_disconnect
-    def report(
-        self, items: Sequence[PageItem], in_scope: Callable[[str], bool], limit: int, busy: int, pause: float
-    ) -> Share:
+    def report(self, finished: Sequence[FinishedVisit], limit: int, busy: int, pause: float) -> Share:
         """Record visits and renew the lease; see ``leases.renew``."""
         with self._write() as connection:
             share = leases.renew(connection, self._run, self._worker, limit, busy, pause)
             if share.is_open:
-                self._recorder.record(connection, items, in_scope)
-                self.traps = suspects.traps(connection, self._run)
+                self._recorder.record(connection, finished)
+                progress = select(runs.c.review, runs.c.requests).where(self._run.row)
+                self.review, self.requests = connection.execute(progress).one()
             return share
 
     @retry_on_disconnect
@@ -82,7 +76,7 @@ class Frontier:
             queued = connection.execute(select(visits.c.url_id, visits.c.given_lastmod).where(is_start))
             seeds = dict(queued.all())
             connection.execute(visits.delete().where(is_start))
-            values = {"site_id": site.id, "depth": 0, "worker": self._worker}
+            values = {"site_id": site.id, "depth": 0, "source": Source.SEED.value, "worker": self._worker}
             connection.execute(
                 visits.insert(), [{"url_id": id, "given_lastmod": seeds.get(id), **values} for id in ids]
             )
@@ -94,19 +88,19 @@ class Frontier:
         """Lease up to ``wanted`` more URLs, the shallowest first."""
         site = self._site
         with site.database.write() as connection:
-            wanted = min(wanted, self._room(connection, wanted + held) - held)
-            if wanted <= 0:
-                return []
-            columns = visits.c.url_id, visits.c.depth, visits.c.redirects, visits.c.attempts, visits.c.via
-            queue = (
-                self._unfinished(*columns, visits.c.given_lastmod, visits.c.is_sample, visits.c.is_start_link)
-                .where(visits.c.worker.is_(None))
-                .limit(wanted)
-            )
-            shallowest = connection.scalar(self._unfinished(visits.c.depth).limit(1)) or 0
+            room = self._room(connection, wanted + held) - held
+            columns = visits.c[
+                "url_id", "depth", "redirects", "attempts", "via", "given_lastmod", "source", "tries_key"
+            ]
+            queue = self._unfinished(*columns).where(visits.c.worker.is_(None))
+            level = self._open_level(connection)
+            if room > 0:
+                queue = queue.limit(min(wanted, room))
+            else:
+                queue = queue.where(_IS_PROBE, visits.c.depth == 0).limit(wanted)
             if self._by_level:
-                queue = queue.where(visits.c.depth == shallowest)
-            elif shallowest < UNLINKED_DEPTH:
+                queue = queue.where(visits.c.depth == level)
+            elif level is not None and level < UNLINKED_DEPTH:
                 # A page that is still out may link to them, which gives them a depth.
                 queue = queue.where(visits.c.depth < UNLINKED_DEPTH)
             taken = connection.execute(queue.with_for_update(skip_locked=True)).all()
@@ -116,30 +110,17 @@ class Frontier:
             lease = visits.update().where(site.owns(visits), visits.c.url_id.in_(ids))
             connection.execute(lease.values(worker=self._worker))
             known = {row[0]: row for row in connection.execute(self._known.where(urls.c.id.in_(ids)))}
-            leased = [
-                Visit(
-                    id,
-                    known[id][1],
-                    depth,
-                    hops,
-                    tries,
-                    _earlier(known[id]),
-                    via,
-                    given_lastmod=given,
-                    is_sample=bool(is_sample),
-                )
-                for id, depth, hops, tries, via, given, is_sample, _ in taken
-            ]
-            # A URL that the user named, or that was listed last time, is judged only by its own answer.
-            optional = [
-                visit
-                for visit, row in zip(leased, taken, strict=True)
-                if row.is_start_link is None and known[visit.url_id].outcome != Outcome.LISTED
-            ]
-            cut_offs = ParameterLog(connection, self._run).cut_offs(optional)
-        if not cut_offs:
-            return leased
-        return [replace(visit, cut_off=cut_offs.get(visit.url_id)) for visit in leased]
+        return [_visit(row, known[row.url_id]) for row in taken]
+
+    def _open_level(self, connection: Connection) -> int | None:
+        """The least depth in the queue, unless links that wait may yet add to it or to one above."""
+        level: int | None = connection.scalar(self._unfinished(visits.c.depth).limit(1))
+        if not self._by_level:
+            return level
+        held = connection.scalar(select(func.min(visits.c.depth)).where(self._site.owns(visits), is_held))
+        if level is not None and held is not None and held < level:
+            return None
+        return level
 
     def _unfinished(self, *columns: Any) -> Query:
         query = select(*columns).where(self._site.owns(visits), unfinished)
@@ -150,9 +131,6 @@ class Frontier:
         if self._max_pages is None:
             return enough
         listable: int = connection.execute(select(runs.c.listable).where(self._run.row)).scalar_one()
-        if listable >= self._max_pages:
-            different = select(func.count(distinct(visits.c.listable_digest))).where(self._site.owns(visits))
-            listable = connection.execute(different).scalar_one()
         return self._max_pages - listable
 
     @retry_on_disconnect
@@ -162,8 +140,8 @@ class Frontier:
             # A commit that went through unconfirmed may have left a lease that this worker never saw.
             leases.release(connection, self._run, self._worker)
             waiting = self._unfinished(visits.c.url_id).limit(1)
-            if self._room(connection, 1) <= 0:
-                waiting = waiting.where(visits.c.worker.is_not(None))
+            if self._room(connection, 1) <= 0 or (self._by_level and self._open_level(connection) is None):
+                waiting = waiting.where(visits.c.worker.is_not(None) | _IS_PROBE)
             return connection.scalar(waiting) is None
 
     @retry_on_disconnect
@@ -182,22 +160,18 @@ class Frontier:
     @retry_on_disconnect
     def retry_outage_failures(self) -> None:
         with self._write() as connection:
-            self._recorder.visit_again(connection, Setback.OUTAGE)
+            self._recorder.visit_again(connection, PassingFailure.OUTAGE)
 
     @retry_on_disconnect
-    def share_cookies(
-        self, cipher: CookieCipher, before: Sequence[Cookie], after: Sequence[Cookie]
-    ) -> list[Cookie]:
-        """Make this worker's changes to the run's jar, and give all that is in it."""
-        has_changed = before != after
-        transaction = self._write if has_changed else self._site.database.read
+    def cookies(self, change: Callable[[bytes], bytes] | None) -> bytes:
+        """The run's encrypted jar, after this worker's change to it."""
+        transaction = self._write if change else self._site.database.read
         with transaction() as connection:
-            stored = connection.scalar(select(runs.c.cookies).where(self._run.row)) or b""
-            jar = cipher.decrypt(stored)
-            if has_changed:
-                jar.apply_changes(before, after)
-                self._run.set(connection, cookies=cipher.encrypt(jar))
-        return list(jar)
+            jar: bytes = connection.scalar(select(runs.c.cookies).where(self._run.row)) or b""
+            if change:
+                jar = change(jar)
+                self._run.set(connection, cookies=jar)
+        return jar
 
     def leave(self) -> None:
         self._recorder.forget()
@@ -224,5 +198,21 @@ def _earlier(row: AnyRow) -> EarlierVisit | None:
     _, _, run, facts, facts_key, outcome, *memory = row
     if run is None:
         return None
-    was_trap, was_listed = outcome == Outcome.TRAP, outcome == Outcome.LISTED
-    return EarlierVisit(run, load_facts(facts), facts_key, was_trap, load_memory(memory), was_listed)
+    return EarlierVisit(run, load_facts(facts), facts_key, load_memory(memory), outcome == Outcome.LISTED)
+
+
+def _visit(queued: AnyRow, known: AnyRow) -> Visit:
+    url_id, depth, redirects, attempts, via, given_lastmod, source, tries_key = queued
+    url, earlier = known[1].removesuffix(PROBE_MARK), _earlier(known)
+    return Visit(
+        url_id,
+        url,
+        depth,
+        redirects,
+        attempts,
+        earlier,
+        via,
+        given_lastmod,
+        source and Source(source),
+        tries_key is not None,
+    )

@@ -1,37 +1,32 @@
 """Ending a run: what it hands to the next, what the history keeps of it, and what is cleared away."""
 
 from collections.abc import Iterator
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, case, exists, select
 
-from sitemapcrawler.policy.site_edits import SiteEdits
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.store.database import retry_on_disconnect
+from sitemapcrawler.store.kept import forget_unneeded
 from sitemapcrawler.store.pages import Change
-from sitemapcrawler.store.revisions import store_site_edits
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.schema import (
+    RUN_TABLES,
     announcements,
     changes,
-    families,
-    gists,
     observations,
     pages,
-    parameters,
     runs,
     sites,
+    sizes,
     urls,
-    visits,
-    workers,
 )
 from sitemapcrawler.store.sites import Site
 
 
 @retry_on_disconnect
-def end(
-    run: Run, summary: Summary, keep_runs: int, *, judged: bool, site_edits: SiteEdits | None = None
-) -> None:
-    """Close the run, in one transaction. With ``site_edits`` it becomes the baseline."""
+def end(run: Run, summary: Summary, keep_runs: int, *, judged: bool, judge_memory: str | None = None) -> None:
+    """Close the run, in one transaction. With ``judge_memory`` it becomes the baseline."""
     site = run.site
     with site.write() as connection:
         close = runs.update().where(run.row, runs.c.summary.is_(None))
@@ -39,9 +34,8 @@ def end(
             return
         if judged:
             site.set(connection, latest_run=run.id)
-        if site_edits is not None:
-            site.set(connection, baseline_run=run.id)
-            store_site_edits(connection, site, site_edits)
+        if judge_memory is not None:
+            site.set(connection, baseline_run=run.id, judge_memory=judge_memory)
             changed = select(pages.c.site_id, pages.c.run_id, pages.c.url_id, pages.c.change, _new_words(run))
             changed = changed.where(site.owns(pages), pages.c.run_id == run.id, pages.c.change.is_not(None))
             connection.execute(changes.insert().from_select(list(changes.c), changed))
@@ -61,16 +55,16 @@ def _prune(connection: Connection, run: Run, keep_runs: int) -> None:
     def delete(table: Table, *conditions: object) -> None:
         connection.execute(table.delete().where(site.owns(table), *conditions))  # type: ignore[arg-type]
 
-    for table in (visits, gists, parameters, workers):
+    for table in RUN_TABLES:
         delete(table)
-    for table in (pages, families):
-        delete(table, table.c.run_id.not_in(needed))
+    delete(pages, pages.c.run_id.not_in(needed))
     delete(runs, runs.c.id <= run.id - keep_runs, runs.c.id.not_in(needed))
     delete(changes, changes.c.run_id <= run.id - keep_runs)
     judged = and_(site.owns(pages), pages.c.run_id.in_(needed))
     seen = observations.c
-    is_needed = (pages.c.observed_in == seen.run_id) | (pages.c.content_seen_in == seen.run_id)
+    is_needed = pages.c.observed_in == seen.run_id
     delete(observations, ~exists().where(judged, pages.c.url_id == seen.url_id, is_needed))
+    forget_unneeded(connection, site)
     kept_runs = connection.scalars(select(runs.c.id).where(site.owns(runs))).all()
     delete(
         urls,
@@ -124,3 +118,28 @@ def pending_announcements(site: Site, size: int) -> Iterator[list[str]]:
             connection.execute(
                 announcements.delete().where(site.owns(announcements), waiting <= batch[-1][0])
             )
+
+
+def largest_size(run: Run, span: timedelta) -> tuple[int, datetime] | None:
+    """The largest size within ``span`` and its time. URLs that were since merged do not count in it."""
+    query = select(sizes.c.listed, sizes.c.merged, sizes.c.now)
+    query = query.where(run.site.owns(sizes), sizes.c.run_id < run.id).order_by(sizes.c.run_id.desc())
+    found = []
+    merged_since = 0
+    for listed, merged, now in run.site.rows(query):
+        if abs(run.now - now) <= span:
+            found.append((listed - merged_since, now))
+        merged_since += merged
+    return max(found, default=None)
+
+
+@retry_on_disconnect
+def record_size(run: Run, listed: int, merged: int, span: timedelta, *, forget_earlier: bool) -> None:
+    site = run.site
+    outdated = sizes.delete().where(site.owns(sizes))
+    if not forget_earlier:
+        outdated = outdated.where(sizes.c.now < run.now - span)
+    row = {"site_id": site.id, "run_id": run.id, "now": run.now, "listed": listed, "merged": merged}
+    with site.write() as connection:
+        connection.execute(outdated)
+        site.database.upsert(connection, sizes, [row])

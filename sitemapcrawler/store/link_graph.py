@@ -3,13 +3,12 @@
 import json
 import zlib
 from array import array
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
 from sqlalchemy import and_, select
 
-from sitemapcrawler.policy.outcomes import MAX_REDIRECTS
-from sitemapcrawler.records.anchor import Anchor, LinkKind
+from sitemapcrawler.records.page import MAX_REDIRECTS, Anchor, LinkKind
 from sitemapcrawler.records.tables import LinkRow
 from sitemapcrawler.store.database import AnyRow, Query, batches
 from sitemapcrawler.store.encoding import unpack
@@ -32,17 +31,14 @@ def pack_anchors(anchors: Iterable[Anchor], ids: Mapping[str, int]) -> bytes | N
 
 
 class LinkGraph:
-    def __init__(self, run: Run, ignored: Collection[str] = ()) -> None:
-        """Links on the ``ignored`` pages do not count."""
+    def __init__(self, run: Run) -> None:
         self._site = site = run.site
         self._judged = urls.join(
             pages, and_(site.owns(pages), pages.c.run_id == run.id, pages.c.url_id == urls.c.id)
         )
         observed = site.observation(urls.c.id, pages.c.observed_in)
         self._observed = (
-            select(urls.c.url)
-            .select_from(self._judged.join(observations, observed))
-            .where(site.owns(urls), urls.c.url.not_in(list(ignored)))
+            select(urls.c.url).select_from(self._judged.join(observations, observed)).where(site.owns(urls))
         )
 
     def to(self, targets: Iterable[str]) -> Iterator[LinkRow]:

@@ -7,13 +7,11 @@ from enum import StrEnum
 
 from sqlalchemy import ColumnElement, and_, exists, func, literal, select
 
-from sitemapcrawler.policy.outcomes import Verdict
-from sitemapcrawler.policy.values import Values
-from sitemapcrawler.records.page import Facts, LastmodSource, Outcome, Page
+from sitemapcrawler.records.page import Facts, LastmodSource, Outcome, Page, Values, Verdict
 from sitemapcrawler.records.visit import PageState
 from sitemapcrawler.sitemap.entry import ChangeFreq
 from sitemapcrawler.store.database import AnyRow, Query, batches
-from sitemapcrawler.store.encoding import MEMORY_COLUMNS, load_facts, load_memory
+from sitemapcrawler.store.encoding import MEMORY_COLUMNS, dump_facts, load_facts, load_memory
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.schema import observations, pages, unfinished, urls, visits
 
@@ -25,7 +23,7 @@ class Change(StrEnum):
 
 
 @dataclass(slots=True)
-class Judgement:
+class PageRow:
     """A row of ``pages`` in the making. With no verdict it only carries a URL's memory forward."""
 
     url_id: int
@@ -37,8 +35,10 @@ class Judgement:
     parent_id: int | None = None
     title: str | None = None
     observed_in: int | None = None
+    failure: Facts | None = None
     lastmod: datetime | None = None
     lastmod_source: LastmodSource | None = None
+    lastmod_set_by: str | None = None
     values: Values = Values()  # noqa: RUF009 (frozen)
 
 
@@ -51,6 +51,15 @@ class PageDetails:
     memory: PageState
     priority_source: str | None
     changefreq_source: str | None
+    lastmod_set_by: str | None
+    """The pipeline that gave the lastmod, if one did."""
+    failure: Facts | None
+    """Of a stand-in. ``facts`` are then an earlier visit's, if any."""
+
+    @property
+    def response(self) -> Facts | None:
+        """What the URL gave in this run, or last gave if it was not asked again."""
+        return self.failure or self.facts
 
 
 _parents = urls.alias("parents")
@@ -64,11 +73,11 @@ class Pages:
         self._run, self._site = run, run.site
         self._mine = and_(run.site.owns(pages), pages.c.run_id == run.id)
 
-    def replace(self, judgements: Iterable[Judgement]) -> None:
+    def replace(self, rows: Iterable[PageRow]) -> None:
         site = self._site
         with site.write() as connection:
             connection.execute(pages.delete().where(self._mine))
-        for batch in batches(map(self._row, judgements)):
+        for batch in batches(map(self._row, rows)):
             with site.write() as connection:
                 connection.execute(pages.insert(), batch)
         site.database.refresh_statistics()
@@ -90,15 +99,16 @@ class Pages:
             )
             connection.execute(pages.insert().from_select(list(pages.c), select(*columns).where(*wanted)))
 
-    def _row(self, judgement: Judgement) -> dict[str, object]:
-        verdict, values, memory = judgement.verdict, judgement.values, judgement.memory
+    def _row(self, row: PageRow) -> dict[str, object]:
+        verdict, values, memory = row.verdict, row.values, row.memory
         return {
             "site_id": self._site.id,
             "run_id": self._run.id,
             "outcome": verdict and verdict.outcome,
             "reason": verdict and verdict.reason,
             "target": verdict and verdict.target,
-            **{name: getattr(judgement, name) for name in _OWN_FIELDS},
+            "failure": row.failure and dump_facts(row.failure),
+            **{name: getattr(row, name) for name in _OWN_FIELDS},
             **{name: getattr(values, name) for name in Values.__slots__},
             **{name: getattr(memory, name) for name in PageState.__slots__},
         }
@@ -109,6 +119,14 @@ class Pages:
 
     def details(self, outcome: Outcome | None = None) -> Iterator[list[PageDetails]]:
         for batch in self._site.stream(self._with_evidence(self._query(outcome)), urls.c.url, 500):
+            yield list(map(_details, batch))
+
+    def failing(self) -> Iterator[list[PageDetails]]:
+        """Those that gave an error, whether or not they are kept in spite of it."""
+        is_failing = (pages.c.outcome == Outcome.HTTP_ERROR.value) | pages.c.failure.is_not(None)
+        for batch in self._site.stream(
+            self._with_evidence(self._query(None).where(is_failing)), urls.c.url, 500
+        ):
             yield list(map(_details, batch))
 
     def find(self, wanted: Iterable[str]) -> dict[str, PageDetails]:
@@ -153,11 +171,18 @@ class Pages:
     def _with_evidence(self, query: Query) -> Query:
         seen = observations.c
         observed = self._site.observation(urls.c.id, pages.c.observed_in)
-        columns = seen.facts, pages.c.priority_source, pages.c.changefreq_source, *MEMORY_COLUMNS
+        columns = (
+            seen.facts,
+            pages.c.failure,
+            pages.c.priority_source,
+            pages.c.changefreq_source,
+            pages.c.lastmod_set_by,
+            *MEMORY_COLUMNS,
+        )
         return query.outerjoin(observations, observed).add_columns(*columns)
 
 
-_OWN_FIELDS = [name for name in Judgement.__slots__ if name not in ("verdict", "values", "memory")]
+_OWN_FIELDS = [name for name in PageRow.__slots__ if name not in ("verdict", "values", "memory", "failure")]
 
 
 def _page(row: AnyRow) -> Page:
@@ -181,7 +206,8 @@ def _page(row: AnyRow) -> Page:
 
 
 def _details(row: AnyRow) -> PageDetails:
-    facts, priority_source, changefreq_source, *memory = row[len(Page.__slots__) :]
+    facts, failure, priority_source, changefreq_source, set_by, *memory = row[len(Page.__slots__) :]
+    facts, failure = facts and load_facts(facts), failure and load_facts(failure)
     return PageDetails(
-        _page(row), facts and load_facts(facts), load_memory(memory), priority_source, changefreq_source
+        _page(row), facts, load_memory(memory), priority_source, changefreq_source, set_by, failure
     )

@@ -1,31 +1,33 @@
 """A site's runs: beginning one, how far it has got, and how it ended."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from sitemapcrawler.records.summary import Summary
+from sitemapcrawler.records.visit import Source
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.database import AnyRow, batches, retry_on_disconnect
 from sitemapcrawler.store.schema import (
-    gists,
+    RUN_TABLES,
+    Moment,
     observations,
     pages,
-    parameters,
     robots,
     runs,
     unfinished,
     urls,
     visits,
-    workers,
 )
 from sitemapcrawler.store.sites import Site
-from sitemapcrawler.store.url_ids import UrlIds
+from sitemapcrawler.store.url_ids import UrlIds, ids_of
 
+PROBE_MARK = "#probe"
+"""Ends the stored address of a probe, which so has a visit apart from that of the page at the same URL."""
 UNLINKED_DEPTH = 1_000_000
 """Queues a URL after all that links lead to."""
 
@@ -50,6 +52,8 @@ class Location:
     """The rules in force: empty if the site has none, and None if they have never been read."""
     robots_failure: str | None = None
     """What this run got in place of robots.txt, as a sentence. ``robots`` is then from an earlier run."""
+    is_anonymous: bool = False
+    """The site is public and shows other links with the credentials, so those are sent only where needed."""
 
 
 def stored_robots(site: Site, scope: Scope) -> bytes | None:
@@ -80,7 +84,7 @@ class Run:
                 for table in (observations, pages):
                     connection.execute(table.delete().where(site.owns(table), table.c.run_id == old))
                 connection.execute(runs.delete().where(site.owns(runs), runs.c.id == old))
-            for table in (visits, gists, parameters, workers):
+            for table in RUN_TABLES:
                 connection.execute(table.delete().where(site.owns(table)))
             values = {"now": now, "began": site.database.clock(connection), "options_key": options_key}
             connection.execute(runs.insert().values(site_id=site.id, id=id, task=task, **values))
@@ -131,13 +135,17 @@ class Run:
 
     def location(self) -> Location | None:
         tables = runs.outerjoin(robots, self.site.owns(robots))
-        query = select(runs.c.scope, robots.c.content, robots.c.failure).select_from(tables)
-        for scope, content, failure in self.site.rows(query.where(self.row, runs.c.scope.is_not(None))):
-            return Location(Scope(**json.loads(scope)), content, failure)
+        query = select(runs.c.scope, robots.c.content, robots.c.failure, runs.c.is_anonymous).select_from(
+            tables
+        )
+        for scope, content, failure, is_anonymous in self.site.rows(
+            query.where(self.row, runs.c.scope.is_not(None))
+        ):
+            return Location(Scope(**json.loads(scope)), content, failure, bool(is_anonymous))
         return None
 
     def locate(self, connection: Connection, location: Location) -> None:
-        self.set(connection, scope=json.dumps(asdict(location.scope)))
+        self.set(connection, scope=json.dumps(asdict(location.scope)), is_anonymous=location.is_anonymous)
         row = {
             "site_id": self.site.id,
             "content": location.robots,
@@ -174,7 +182,31 @@ class Run:
         row = self._get(runs.c.judging_options)
         return row[0] if row else None
 
-    def seed(self, addresses: Iterable[str], depth: int, are_start_links: bool) -> None:
+    def review(self) -> str | None:
+        row = self._get(runs.c.review)
+        return row[0] if row else None
+
+    @retry_on_disconnect
+    def keep_review(self, review: str) -> None:
+        with self.site.write() as connection:
+            self.set(connection, review=review)
+
+    def add_given_dates(self, dated_urls: Sequence[tuple[str, datetime]]) -> None:
+        """Of a queued URL's dates in a sitemap and in a feed, the newer stays."""
+        site = self.site
+        ids = ids_of(site, [url for url, _ in dated_urls])
+        rows = [{"id": ids[url], "date": date} for url, date in dated_urls if url in ids]
+        if not rows:
+            return
+        date, given = bindparam("date", type_=Moment), visits.c.given_lastmod
+        update = visits.update().where(site.owns(visits), visits.c.url_id == bindparam("id"))
+        with site.write() as connection:
+            connection.execute(
+                update.where(given.is_(None) | (given < date)).values(given_lastmod=date), rows
+            )
+
+    @retry_on_disconnect
+    def seed(self, addresses: Iterable[str], depth: int, source: Source) -> None:
         """Queue URLs, whether or not any page links to them. Safe to repeat."""
         site = self.site
         for batch in batches(addresses):
@@ -183,6 +215,6 @@ class Run:
                 queued = select(visits.c.url_id).where(site.owns(visits), visits.c.url_id.in_(ids))
                 new = set(ids).difference(connection.scalars(queued))
                 if new:
-                    values = {"site_id": site.id, "depth": depth, "is_start_link": are_start_links}
+                    values = {"site_id": site.id, "depth": depth, "source": source.value}
                     connection.execute(visits.insert(), [{"url_id": id, **values} for id in new])
                     self.count(connection, known=len(new))

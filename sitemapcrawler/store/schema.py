@@ -3,12 +3,16 @@
 ``migration`` adds new tables, and new columns that are nullable or have a default, to older states.
 """
 
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from pydantic import TypeAdapter
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    ColumnElement,
+    Dialect,
     Double,
     Index,
     Integer,
@@ -18,12 +22,67 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
+    TypeDecorator,
     UniqueConstraint,
 )
 
-from sitemapcrawler.store.column_types import Address, Moment, ReplacedContents, Seconds, SiteText
+from sitemapcrawler.records.visit import ReplacedContent
 
-FORMAT_VERSION = 2
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+class Moment(TypeDecorator[datetime]):
+    """Seconds since 1970, so that neither database's idea of time zones matters."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.timestamp())
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        # Not fromtimestamp, which on Windows knows only the years from 1970 to 3000.
+        return None if value is None else _EPOCH + timedelta(seconds=value)
+
+
+class Seconds(TypeDecorator[timedelta]):
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: timedelta | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.total_seconds())
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> timedelta | None:
+        return None if value is None else timedelta(seconds=value)
+
+
+class ReplacedContents(TypeDecorator[tuple[ReplacedContent, ...]]):
+    impl = Text
+    cache_ok = True
+    _json = TypeAdapter(tuple[ReplacedContent, ...])
+
+    def process_bind_param(self, value: tuple[ReplacedContent, ...] | None, dialect: Dialect) -> str | None:
+        return None if value is None else self._json.dump_json(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[ReplacedContent, ...] | None:
+        return None if value is None else self._json.validate_json(value)
+
+
+class _WithoutNul(TypeDecorator[str]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+# Words from a site may hold a NUL, which PostgreSQL refuses.
+SiteText = Text().with_variant(_WithoutNul(), "postgresql")
+# Byte order on both databases, so that they give the same files.
+Address = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+FORMAT_VERSION = 3
 
 metadata = MetaData()
 
@@ -51,17 +110,16 @@ sites = Table(
     # The last run that was published, and the last that was judged.
     Column("baseline_run", Integer),
     Column("latest_run", Integer),
-    # JSON: the layout of the files, the files that --after-publish has yet to take, and ``SiteEdits``.
+    # JSON: the layout of the files, and the files that --after-publish has yet to take.
     Column("layout", Text),
     Column("pending_files", Text, nullable=False, server_default="{}"),
-    Column("site_edits", Text),
     Column("next_run", Moment),
     # JSON: the digests of the files that --upload sent and that can carry no mark of ours.
     Column("uploaded_digests", Text, nullable=False, server_default="[]"),
     # JSON: the findings of the last scheduled audit that the webhook was told of.
     Column("alerted_findings", Text, nullable=False, server_default="[]"),
-    # JSON: the site's recent answers to a made-up address, each with its time.
-    Column("not_found_page", Text),
+    # JSON: what the judge has learnt of the site, such as the recent edits to its template.
+    Column("judge_memory", Text),
     UniqueConstraint("root", "purpose"),
 )
 
@@ -78,10 +136,11 @@ runs = _site_table(
     Column("judging_options", Text),
     # JSON, once the start URL has been followed to the start page.
     Column("scope", Text),
+    Column("is_anonymous", Boolean),
     Column("locator", Text),
     Column("paused_until", Double, nullable=False, server_default="0"),
     *map(_count, ("known", "done", "requests", "failures", "listable")),
-    # JSON: how far the search for stand-ins has got.
+    # JSON: how far the review has got.
     Column("review", Text),
     # The cookies that the workers share, as ``CookieCipher`` stores them, until the run ends.
     Column("cookies", LargeBinary),
@@ -112,36 +171,49 @@ visits = _site_table(
     Column("url_id", Integer),
     Column("depth", Integer, nullable=False),
     *map(_count, ("redirects", "attempts")),
-    # True if --start names it, false if the site's own sitemap does, and null if a link led to it.
-    Column("is_start_link", Boolean),
-    # Its date in the site's own sitemap, or in a sitemap or feed of --start.
+    Column("source", SmallInteger),
+    # Its date in a sitemap or a feed.
     Column("given_lastmod", Moment),
     Column("is_repeat", Boolean),
-    Column("is_sample", Boolean),
     Column("worker", Text),
     Column("result", SmallInteger),
+    # The run whose observation stands for this one.
     Column("observed_in", Integer),
-    # JSON facts of the answer that was excused.
+    # JSON facts of a stand-in.
     Column("failure", Text),
-    Column("listable_digest", BigInteger),
-    # The verdict on a URL that was skipped, or that a Scrapy component left out.
+    # The verdict on a URL that was not requested, or that a Scrapy component left out.
     Column("outcome", Text),
     Column("reason", SiteText),
     Column("target", SiteText),
     # The URL whose redirects lead here with cookies, for a page that may need them.
     Column("via", Text),
-    # How the response fell short, if a second visit may go better: see ``Setback``.
-    Column("setback", SmallInteger),
+    Column("passing_failure", SmallInteger),
+    # Set until the judge has looked at a page whose links wait.
+    Column("holds_links", Boolean),
+    # Of a URL that only unlisted pages link to: the tries that it draws on, and those of the page before it.
+    Column("tries_key", BigInteger),
+    Column("finder_tries_key", BigInteger),
+    # JSON, from the review: a verdict that rests on other pages, the page's edits, and its change.
+    Column("mark", Text),
+    Column("edits", Text),
+    Column("change", Text),
+    # JSON: ``PipelineValues``.
+    Column("pipeline_values", Text),
 )
 unfinished = visits.c.result.is_(None)
-Index(
-    "smc_visits_queue",
-    visits.c.site_id,
-    visits.c.depth,
-    visits.c.url_id,
-    sqlite_where=unfinished,
-    postgresql_where=unfinished,
-)
+
+
+def _index_visits(name: str, condition: ColumnElement[bool], *columns: Column[Any]) -> None:
+    Index(
+        f"smc_visits_{name}", visits.c.site_id, *columns, sqlite_where=condition, postgresql_where=condition
+    )
+
+
+is_held = visits.c.holds_links.is_not(None)
+has_tries = visits.c.tries_key.is_not(None)
+_index_visits("queue", unfinished, visits.c.depth, visits.c.url_id)
+_index_visits("held", is_held, visits.c.depth, visits.c.url_id)
+_index_visits("tries", has_tries, visits.c.tries_key)
 
 observations = _site_table(
     "observations",
@@ -150,21 +222,24 @@ observations = _site_table(
     Column("run_id", Integer),
     Column("facts_key", Integer, nullable=False),
     Column("content_key", Integer, nullable=False),
+    # These three are set only for a page.
     Column("digest", BigInteger),
     Column("fingerprint", BigInteger),
-    # Answers that may be one and the same stand-in share this number.
-    Column("likeness_key", BigInteger),
+    Column("name_key", BigInteger),
     Column("redirect_id", Integer),
     Column("canonical_id", Integer),
     Column("facts", Text, nullable=False),
-    # The page's content, block by block.
-    Column("blocks", LargeBinary),
     # URL ids, four bytes each.
     Column("nofollow_links", LargeBinary),
     Column("links", LargeBinary, nullable=False),
     # Of audits and exports: the links as written, with their texts, as compressed JSON.
     Column("anchors", LargeBinary),
     wide=True,
+)
+
+# Pages, and the edits of their last changes, each compressed and under its hash.
+kept = _site_table(
+    "kept", ["key"], Column("key", BigInteger), Column("data", LargeBinary, nullable=False), wide=True
 )
 
 # The verdicts of the latest run, and those of the baseline with what the next run needs to remember.
@@ -183,12 +258,14 @@ pages = _site_table(
     Column("title", SiteText),
     Column("lastmod", Moment),
     Column("lastmod_source", Text),
+    Column("lastmod_set_by", Text),
     Column("priority", Double),
     Column("priority_source", Text),
     Column("changefreq", Text),
     Column("changefreq_source", Text),
     Column("change", Text),
     Column("observed_in", Integer),
+    Column("failure", Text),
     Column("fingerprint", BigInteger),
     Column("content_key", Integer),
     Column("true_lastmod", Moment),
@@ -198,9 +275,10 @@ pages = _site_table(
     Column("interval", Seconds),
     Column("failing_since", Moment),
     Column("fetched_at", Moment),
-    Column("content_seen_in", Integer),
+    Column("left_at", Moment),
     Column("previous_lastmod", Moment),
     Column("changed_words", SiteText),
+    Column("edits_key", BigInteger),
     Column("replaced", ReplacedContents),
     Column("declared_lastmod", Moment),
     Column("distrusts_declared", Boolean),
@@ -268,26 +346,9 @@ workers = _site_table(
     _count("slots"),
 )
 
-# What each query parameter has given on each path in the current run: see ``ParameterRecord``.
-parameters = _site_table(
-    "parameters",
-    ["key"],
-    Column("key", BigInteger),
-    Column("plain_url", Text, nullable=False),
-    *map(_count, ("first_depth", "views", "deeper_views")),
-    Column("led_on", Boolean, nullable=False),
-    Column("first_other", BigInteger),
-    Column("gives_pages", Boolean, nullable=False),
-)
+# In the current run: the tries that each group of URLs has had in vain, and hashes of what pages have said.
+tries = _site_table("tries", ["key"], Column("key", BigInteger), Column("spent", Double, nullable=False))
+seen = _site_table("seen", ["key"], Column("key", BigInteger))
 
-# What is known of suspected traps, as JSON, and the prose seen on their pages.
-families = _site_table(
-    "families",
-    ["run_id", "key"],
-    Column("run_id", Integer),
-    Column("key", BigInteger),
-    Column("has_traps", Boolean, nullable=False),
-    Column("family", Text, nullable=False),
-    wide=True,
-)
-gists = _site_table("gists", ["gist"], Column("gist", BigInteger))
+RUN_TABLES = (visits, tries, seen, workers)
+"""They hold nothing between runs."""

@@ -6,12 +6,20 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Table, and_, select
 
 from sitemapcrawler.store.database import AnyRow, Database, retry_on_disconnect
 from sitemapcrawler.store.schema import observations, sites
+
+
+@lru_cache(maxsize=256)
+def _is_of_site(table: Table | Any, site_id: int) -> ColumnElement[bool]:
+    """Nearly every statement has this condition, and building it takes longer than a small query."""
+    condition: ColumnElement[bool] = table.c.site_id == site_id
+    return condition
 
 
 class Purpose(StrEnum):
@@ -34,6 +42,7 @@ class SiteState:
     next_run: datetime | None
     uploaded_digests: list[str]
     """Of the files that ``--upload`` sent and that can carry no mark of ours."""
+    judge_memory: str | None
 
 
 @dataclass(frozen=True)
@@ -62,7 +71,7 @@ class Site:
             return [cls(database, id, root, Purpose(purpose)) for id, root, purpose in rows]
 
     def owns(self, table: Table | Any) -> ColumnElement[bool]:
-        return table.c.site_id == self.id
+        return _is_of_site(table, self.id)
 
     def observation(self, url_id: Any, run_id: Any, table: Table | Any = observations) -> ColumnElement[bool]:
         """The condition that joins the observation of this URL in this run. ``table`` may be an alias."""
@@ -101,6 +110,7 @@ class Site:
             pending_files=json.loads(row.pending_files),
             next_run=row.next_run,
             uploaded_digests=json.loads(row.uploaded_digests),
+            judge_memory=row.judge_memory,
         )
 
     def set(self, connection: Connection, **values: object) -> None:

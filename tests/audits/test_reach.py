@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sitemapcrawler.audits.sample import shares
-from sitemapcrawler.audits.soft404 import probe_urls
 from tests.support.site import Reply, Site
 from tests.support.sitemaps import index, url, urlset
 
@@ -183,7 +182,7 @@ def test_a_move_to_a_not_found_page_with_a_200_is_an_error(site, other, run, tmp
         ("move-target-bad", f"{other.url}jam"),
     ]
     exported = (tmp_path / "tables/urls.csv").read_text(encoding="utf-8")
-    assert not any(probe in exported for probe in probe_urls(site.url))
+    assert "qzvxkw" not in exported
 
 
 def test_a_real_page_to_which_unknown_addresses_lead_is_a_good_target(site, other, run, tmp_path):

@@ -103,6 +103,7 @@ def test_each_fault_is_one_finding_that_names_where_to_go(site, audit):
     audited = audit(site)
     assert audited.found == [
         ("link-broken", "/gone"),
+        ("link-broken", "/stray"),
         ("loc-tracking", "/a?utm_source=map"),
         ("page-redirect", "/old"),
         ("page-redirect-broken", "/round"),

@@ -1,5 +1,9 @@
 import tomllib
 
+from sitemapcrawler.options.fields import Options
+from sitemapcrawler.reports import starter_config
+from sitemapcrawler.runs import sample
+from sitemapcrawler.runs.job import Job
 from tests.support.crawls import listed_in
 from tests.support.site import Reply
 
@@ -32,9 +36,18 @@ def test_the_file_makes_a_crawl_that_skips_the_junk_and_finds_unlinked_pages(sit
 
 def test_the_sample_of_an_endless_site_ends(site, run, tmp_path):
     site.route(r"/.*", lambda hit: Reply(links=[f"{hit.target}{step}" for step in "abc"], delay=0.02))
-    assert "A sample took" in run("init", site.url, "--max-requests", "30").stderr
+    said = run("init", site.url, "--max-requests", "30").stderr
+    assert ("A sample took" in said, "time ran out" in said, "--max-pages" in said) == (True, False, False)
     assert len(site.hits) < 300
     assert (tmp_path / "sitemapcrawler.toml").exists()
+
+
+def test_a_sample_says_when_its_time_ran_out(site, monkeypatch):
+    site.route(r"/.*", lambda hit: Reply(links=[f"{hit.target}{step}" for step in "abc"], delay=0.2))
+    monkeypatch.setattr(sample, "MAX_SECONDS", 1)
+    taken = sample.take_sample(Job.of(site.url, Options()), 10_000, lambda progress: None)
+    assert "time ran out" in starter_config.extent(taken)
+    assert "--max-pages" not in taken.summary.to_json()
 
 
 def test_a_site_that_scripts_build_gets_render(site, run, tmp_path):

@@ -62,7 +62,7 @@ def test_with_credentials_one_jar_is_kept_and_the_state_forgets_it(site, crawl, 
     site.hits.clear()
     assert crawl(site, "--auth", "ann:pear", "--cookies", "visit", state="other.db").urls == {"/", "/a"}
     crawl(site, "--auth", "ann:pear")
-    assert ["cookie" in hit.headers for hit in site.requested("/")] == [False, False]
+    assert {"cookie" in hit.headers for hit in site.requested("/")} == {False}
 
 
 def test_a_cookie_earned_with_credentials_goes_to_no_other_port(site, run):

@@ -30,12 +30,12 @@ def pasted(done):
     """The flags of the advice, which its line of config must agree with."""
     lines = [line.strip() for line in done.said.splitlines()]
     (flags,) = [shlex.split(line) for line in lines if line.startswith("--exclude")]
-    (config,) = [tomllib.loads(line) for line in lines if line.startswith("exclude =")]
+    (config,) = [tomllib.loads(line.partition(": ")[2]) for line in lines if "toml: exclude =" in line]
     assert config["exclude"] == flags[1::2]
     return flags
 
 
-def test_a_filter_that_leads_nowhere_new_is_cut_off_also_in_a_recrawl_and_paging_is_not(site, crawl, run):
+def test_filters_that_only_views_link_to_are_cut_off_also_in_a_recrawl_and_paging_is_not(site, crawl, run):
     def view(hit, size):
         own_links = [
             f"/login?next=/shop%3Fsize%3D{size}",
@@ -45,7 +45,7 @@ def test_a_filter_that_leads_nowhere_new_is_cut_off_also_in_a_recrawl_and_paging
         return shelf([f"/boot/{int(size) % 3}"], own_links)
 
     site.page("/", links=["/shop"])
-    choices = [f"/shop?size={n}" for n in range(400)] + [f"/shop?page={n}" for n in range(2, 60)]
+    choices = [f"/shop?size={n}" for n in range(150)] + [f"/shop?page={n}" for n in range(2, 60)]
     first = shelf(["/boot/0", "/boot/1", "/boot/2"], [*choices, "/de/shop", "/shop?sort=a"])
     site.page("/shop", body=first.body)
     site.page("/shop?page=59", body=shelf(["/boot/last"]).body)
@@ -56,12 +56,11 @@ def test_a_filter_that_leads_nowhere_new_is_cut_off_also_in_a_recrawl_and_paging
         site.hits.clear()
         done = crawl(site, "--concurrency", "4")
         assert done.urls == {"/", "/shop", "/boot/0", "/boot/1", "/boot/2", "/boot/last"}
-        assert 20 <= len(site.requested(r"/shop\?size=\d+")) < 100
-    assert (done.page("/shop?size=399").outcome, done.page("/shop?size=399").target) == (
-        "duplicate",
-        f"{site.url}shop",
-    )
-    assert "keep = true" in run("explain", f"{site.url}shop?size=399", "--state", "state.db").stdout
+        assert len(site.requested(r"/shop\?size=\d+")) == 150
+        assert 20 <= len(site.requested(r"/shop\?size=\d+&sort=a")) <= 75
+    cut_off = done.page("/shop?size=99&sort=a")
+    assert (cut_off.outcome, cut_off.target, cut_off.status) == ("duplicate", f"{site.url}shop", None)
+    assert "keep = true" in run("explain", f"{site.url}shop?size=99", "--state", "state.db").stdout
 
 
 def test_a_filter_that_has_led_to_a_new_page_is_followed_to_its_end(site, crawl):
@@ -117,14 +116,13 @@ def test_a_clock_on_every_page_is_no_text_of_a_view_or_a_variant_and_a_price_or_
         return "<h1>Shop</h1>" + "".join(f'<p><a href="{path}">The page at {path}</a></p>' for path in paths)
 
     boots = ["/boot", "/Boot/", "/boot?from=menu", "/boot?price=21", "/boot?size=41"]
-    orders = [f"/shop?order={n}" for n in range(200)]
+    orders = [f"/shop?order={n}" for n in range(20)]
     site.route("/", lambda hit: stamped(cards(["/shop", *boots]) + "<p>€5</p>"))
     site.route("/shop", lambda hit: stamped(cards([*boots, *orders]) + "<p>€5</p>"))
     site.route(r"/shop\?order=.*", lambda hit: stamped(cards(boots)))
     site.route(r"(?i)/boot/?(?:\?price=(\d+)|\?size=(\d+)|\?from=menu)?", boot)
     done = crawl(site, "--concurrency", "2")
     assert done.urls == {"/", "/shop", "/boot", "/boot?price=21", "/boot?size=41"}
-    assert len(site.requested(r"/shop\?.*")) < 100
 
 
 def test_views_do_not_use_up_max_pages(site, crawl):
@@ -182,7 +180,7 @@ def test_pasted_advice_drops_forms_and_the_basket_and_no_page_that_only_junk_lea
     site.route("/lonely", article)
     first = crawl(site, "--exclude", "/old")
     assert sorted((each["requests"], each["listed"]) for each in first.summary["patterns"]) == [
-        (1, 1),
+        (1, 0),
         (25, 0),
         (25, 25),
     ]

@@ -12,8 +12,8 @@ from sitemapcrawler.http.messages import HttpResponse
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.runs.begin import exclusive_run
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.store.crawl_results import CrawlResults
 from sitemapcrawler.store.runs import Location
+from sitemapcrawler.store.visits import Visits
 
 SITE = "https://shop.localhost"
 
@@ -55,9 +55,9 @@ def schedule(tmp_path):
             scheduler = FrontierScheduler(SimpleNamespace(spider=SitemapSpider(context), engine=engine))
             asyncio.run(scheduler.crawl_frontier())
             assert context.is_finished
-            histories = CrawlResults(run, None).histories()
+            records = Visits(run, None).all()
             seen.reasons = {
-                each.url.removeprefix(SITE): each.verdict.reason for each in histories if each.verdict
+                each.url.removeprefix(SITE): each.verdict.reason for each in records if each.verdict
             }
         return seen
 

@@ -5,9 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from itemadapter import ItemAdapter
 from scrapy.exceptions import IgnoreRequest
 
 from tests.support.crawls import listed_in
+from tests.support.publishing import children
 from tests.support.site import Site
 
 pytestmark = pytest.mark.slow
@@ -75,6 +77,30 @@ def test_a_dropped_item_is_left_out_and_explained_and_its_links_are_followed(sit
     # A page that is not due is not requested, and still passes the pipelines.
     assert crawl_with(site, tmp_path, "-a", "due=true", ITEM_PIPELINES=pipelines) == {"/", "/a"}
     assert len(site.requested("/draft")) == 1
+
+
+class SetsValues:
+    def process_item(self, item):
+        fields = ItemAdapter(item).asdict()
+        if fields["last_modified"]:
+            item.priority, item.changefreq = 0.2, "yearly"
+            item.lastmod = fields["last_modified"].replace(year=2021)
+        return item
+
+
+def test_a_pipeline_reads_a_plain_item_and_sets_its_values_and_explain_names_it(site, run, tmp_path):
+    site.page("/", links=["/a"])
+    site.page("/a", headers={"Last-Modified": "Tue, 03 Mar 2020 09:15:27 GMT"})
+    pipeline = "tests.crawler.test_scrapy_project.SetsValues"
+    crawl_with(site, tmp_path, ITEM_PIPELINES={pipeline: 300})
+    start, page = children(tmp_path / "out/sitemap.xml")
+    assert (page["lastmod"], page["changefreq"], page["priority"]) == (
+        "2021-03-03T09:15:27Z",
+        "yearly",
+        "0.2",
+    )
+    assert start["priority"] == "1.0"
+    assert run("explain", f"{site.url}a").stdout.count(pipeline) == 3
 
 
 def test_a_middleware_sets_headers_reads_responses_and_ignores_requests(site, run, tmp_path):

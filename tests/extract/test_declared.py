@@ -108,3 +108,9 @@ def test_news_fields_are_read_only_when_asked_for():
     facts = extract(html, with_=("news",))
     assert (facts.language, facts.site_name, facts.headline) == ("zh-tw", "Post & Echo", "Low tide")
     assert (extract(html).headline, extract(html).title) == (None, "Low tide")
+
+
+def test_an_app_shell_has_scripts_and_nothing_else():
+    shell = "<script src=a.js></script><body><noscript>Turn on JavaScript</noscript><div id=root></div>"
+    assert extract(shell).app_shell
+    assert not extract(shell + "Hello").app_shell

@@ -61,10 +61,10 @@ def test_a_location_keeps_its_bytes(location, target):
 
 
 @pytest.mark.parametrize("location", [[], ["file:///etc"], ["http://["]])
-def test_a_redirect_to_nowhere_is_a_warning(location):
+def test_a_redirect_to_nowhere_says_nothing_of_the_page(location):
     facts = extract(status=301, headers={"location": location})
     assert facts.redirect is None
-    assert "Location" in facts.warnings[0]
+    assert facts.is_stand_in
 
 
 def test_an_error_page_has_no_links():

@@ -1,6 +1,6 @@
 import pytest
 
-from sitemapcrawler.records.content import BlockKind
+from tests.content.pages import read
 from tests.extract.pages import extract, paths
 
 BOLD = "".join(f"<b a={n}>" for n in range(3000))
@@ -24,11 +24,11 @@ COSTLY = {
 
 
 @pytest.mark.parametrize("name", COSTLY)
-def test_costly_markup_is_skimmed_and_loses_no_link(name):
+def test_costly_markup_loses_no_link(name):
     end = "<!-- <a href=/no> --><script>'<a href=/no>'</script><a title='>' href=/last>z</a>"
     page = extract(f"<title>T</title><link rel=canonical href=/first>{COSTLY[name]}{end}")
-    assert (paths(page.links), page.title) == (["/first", "/last"], "T")
-    assert "skimmed" in page.warnings[0]
+    assert (sorted(paths(page.links)), page.title) == (["/first", "/last"], "T")
+    assert page.html is None or read(page.html).blocks
 
 
 def test_a_long_honest_page_with_omitted_end_tags_is_parsed_whole():
@@ -38,13 +38,16 @@ def test_a_long_honest_page_with_omitted_end_tags_is_parsed_whole():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("tag", ["<p><a href={}>x</a>", "<img src={}>"])
-def test_a_long_base_does_not_multiply_a_page_s_addresses_without_limit(tag):
-    page = extract(f"<base href=/{'a' * 1_900}/>" + "".join(map(tag.format, range(40_000))))
-    linked = {block.pattern for block in page.content.blocks if block.kind is BlockKind.TEASER}
-    shown = [block for block in page.content.blocks if block.kind is BlockKind.MEDIA]
-    assert 30_000 < len(linked) + len(shown) < 34_000
+def test_a_long_base_does_not_multiply_a_page_s_addresses_without_limit():
+    page = extract(f"<base href=/{'a' * 1_900}/>" + "".join(map("<p><a href={}>x</a>".format, range(40_000))))
+    assert 30_000 < len(page.links) < 34_000
     assert "too many links" in page.warnings[0]
+
+
+@pytest.mark.slow
+def test_nor_those_of_its_images():
+    page = read(f"<base href=/{'a' * 1_900}/>" + "".join(map("<img src={}>".format, range(40_000))))
+    assert 30_000 < len(page.images) < 34_000
 
 
 def test_deep_json_is_passed_over():

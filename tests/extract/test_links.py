@@ -15,7 +15,15 @@ def test_every_kind_of_link_is_found_once():
         <a href="/a#top">1</a><a href="/a?utm_source=x">2</a><a href="#top">3</a><area href=/area>
         <iframe src=/iframe></iframe><noscript><a href=/plain>4</a></noscript>
         </html><a href="//other.example/">5</a>""")
-    assert paths(page.links) == ["/a", "https://other.example/", "/area", "/iframe", "/next", "/sv", "/plain"]
+    assert sorted(paths(page.links)) == [
+        "/a",
+        "/area",
+        "/iframe",
+        "/next",
+        "/plain",
+        "/sv",
+        "https://other.example/",
+    ]
 
 
 def test_what_only_looks_like_a_link_is_none():
@@ -131,3 +139,29 @@ def test_short_cuts_and_the_cache_never_change_an_address(href):
     addresses = LinkResolver(Scope.around(SITE + "/"), urls.TRACKING_PARAMETERS)
     for page in ("/d/one?x=1/2", "/d/two", "/e;jsessionid=2/"):
         assert Base(addresses, SITE + page).page(href) == addresses.page(href, SITE + page, "utf-8")
+
+
+@pytest.mark.parametrize(
+    ("link", "is_followed"),
+    [
+        ('href="/lamps?page=3"', True),
+        ('href="/lamps/page/3/"', True),
+        ('href="/lamps?after=x7" rel="next nofollow"', True),
+        ('href="/lamps?page=2&order=price"', False),
+        ('href="/lamps?per_page=50"', False),
+        ('href="/rugs?page=3"', False),
+    ],
+)
+def test_of_nofollow_links_only_those_to_later_pages_are_followed(link, is_followed):
+    facts = extract(f'<a {link} rel="nofollow">more</a>', "/lamps?page=2")
+    assert (bool(facts.links), len(facts.nofollow_links)) == (is_followed, 1)
+
+
+@pytest.mark.parametrize(("href", "canonical"), [("/Shirt/", f"{SITE}/Shirt/"), ("/casino", None)])
+def test_a_canonical_in_the_body_counts_only_if_it_names_a_variant(href, canonical):
+    assert extract(f'<p>Linen</p><link rel="canonical" href="{href}">', "/shirt?c=1").canonical == canonical
+
+
+def test_routes_behind_a_hash_are_named_and_a_products_options_are_not():
+    assert "#/" in extract('<a href="#/boats">Boats</a>', "/").warnings[0]
+    assert not extract('<a href="/shirt#/size-m">Shirt</a><a href="#top">Top</a>', "/").warnings

@@ -3,6 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sitemapcrawler.sitemap.entry import Video
+from tests.content.pages import read
 from tests.extract.pages import SITE, extract, json_ld, paths
 
 VIDEO = {
@@ -38,12 +39,14 @@ def with_videos(html):
     ],
 )
 def test_each_image_gives_one_real_address(html, expected):
-    assert paths(extract(html, with_=("images",)).images) == expected
+    assert paths(read(html).images) == expected
 
 
-def test_images_stop_at_a_thousand():
-    facts = extract("".join(f"<img src=/{n}.jpg>" for n in range(1200)), with_=("images",))
-    assert (len(facts.images), len(facts.warnings)) == (1000, 1)
+def test_images_stop_at_a_thousand(site, crawl):
+    site.page("/", main="".join(f"<img src=/{n}.jpg>" for n in range(1200)))
+    done = crawl(site, "--with", "images")
+    assert done.files["sitemap.xml"].count(b"<image:loc>") == 1000
+    assert any("1,000 images" in warning for warning in done.summary["warnings"])
 
 
 @pytest.mark.parametrize(
@@ -90,3 +93,11 @@ def test_an_incomplete_video_is_left_out_and_the_field_named(change, named):
     facts = with_videos(json_ld(VIDEO | change))
     assert facts.videos == ()
     assert named in facts.warnings[0]
+
+
+def test_only_the_pages_own_images_are_listed():
+    body = """<header><img src=/logo.png><noscript><img src=/pixel.gif></noscript></header>
+        <h1>Mug</h1><a href=/large.jpg><img src=/mug.jpg></a><button><img src=/side.jpg></button>
+        <noscript><img src=/lazy.jpg></noscript><p>Stoneware, glazed by hand.</p>
+        <ul><li><a href=/bowl><img src=/bowl.jpg><noscript><img src=/bowl-2.jpg></noscript>Bowl</a></ul>"""
+    assert paths(read(body).images) == ["/mug.jpg", "/side.jpg", "/lazy.jpg"]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sitemapcrawler.http.robots import MAX_ROBOTS_BYTES, Robots, _Rule
+from sitemapcrawler.robots import MAX_ROBOTS_BYTES, Robots, _Rule
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,11 @@ def test_credentials_stay_on_the_origin_across_redirects_and_cookies_work(site, 
     assert {hit.target for hit in other.hits} == {"/library.js", "/back.js", "/api"}
     assert other.requested("/api")[-1].body == b"{}"
     assert not any("authorization" in hit.headers or "secret" in str(hit.headers) for hit in other.hits)
-    assert all(hit.headers["x-key"] == "secret" and "authorization" in hit.headers for hit in site.hits)
+    # The start page is also rendered with none, to see whether the site is public.
+    signed_in = [
+        hit for hit in site.hits if hit.headers.get("x-key") == "secret" and "authorization" in hit.headers
+    ]
+    assert [hit.target for hit in site.hits if hit not in signed_in] == ["/", "/away.js", "/own.js"]
     for hit in site.hits + other.hits:
         assert (hit.headers["user-agent"], hit.headers.get("accept-language")) == ("probe/1", None)
 

@@ -1,10 +1,11 @@
 """A small site whose answers a test sets, crawled in process."""
 
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
-from tests.runs.bad_days import FIRST_DAY, ORIGIN, Installation, response
-from tests.support.in_process import crawl_in_process
+from tests.support.in_process import ORIGIN, crawl_in_process, response
+from tests.support.publishing import children
 
+FIRST_DAY = datetime(2026, 6, 15, 12, tzinfo=UTC)
 DATE = "Mon, 06 Jan 2025 10:00:00 GMT"
 LASTMOD = "2025-01-06T10:00:00Z"
 SHOP = ["/shop/", "/shop/1", "/shop/2", "/shop/3"]
@@ -21,11 +22,11 @@ def redirect(target, status=302):
     return {"body": "", "status": status, "location": target}
 
 
-class Site(Installation):
+class Site:
     """``pages`` has each path's answer, and ``missing`` gives that of any other path."""
 
     def __init__(self, folder):
-        super().__init__(folder)
+        self.state, self.out, self.backup = folder / "state", folder / "out", folder / "backup"
         self.origin = ORIGIN
         self.pages = {path: page(path) for path in [*NEWS, *SHOP, "/status"]}
         self.pages |= {"/": page("/", [*NEWS, "/shop/"]), "/shop/": page("/shop/", SHOP[1:])}
@@ -46,6 +47,13 @@ class Site(Installation):
         places = {"state": str(self.state / "state.db"), "out": self.out}
         now = FIRST_DAY + timedelta(days=day)
         return crawl_in_process(self.origin + start, self.answer, now=now, **places, **options)
+
+    def lastmods(self):
+        entries = children(self.out / "sitemap.xml")
+        return {entry["loc"].removeprefix(ORIGIN): entry.get("lastmod") for entry in entries}
+
+    def rules(self):
+        return set((self.out / "robots.txt").read_text(encoding="utf-8").splitlines())
 
     def show(self, paths, answer):
         self.pages |= dict.fromkeys(paths, answer)

@@ -79,7 +79,7 @@ def test_a_block_that_differs_at_every_fetch_hides_no_edit_and_moves_nothing(sit
     edited.add("/3")
     site.hits.clear()
     assert [path for path, page in crawl(site, now=june(16)).pages.items() if page.lastmod] == ["/3"]
-    assert len([hit for hit in site.hits if hit.target in PATHS]) == len(PATHS) + 4
+    assert len([hit for hit in site.hits if hit.target in PATHS]) == len(PATHS) + 1
 
 
 def test_a_block_that_is_known_to_differ_at_every_fetch_costs_no_more_requests(shop):
@@ -125,20 +125,18 @@ def test_a_clock_that_shows_minutes_moves_nothing(shop):
         assert shop.crawl(day) == {}
 
 
-@pytest.mark.parametrize("block", ["<p class=wind>{} knots at {{}}</p>", "<p>Wind force: {} at {{}}</p>"])
-def test_the_flag_that_the_summary_gives_when_most_pages_change_works(shop, block):
-    for day, wind in ((15, 5), (16, 9)):
-        shop.fill(block.format(wind))
+def test_the_flag_that_the_summary_gives_when_most_pages_change_works(shop):
+    for day, offer in ((15, ""), (16, "Ask about pot {0} today, while it lasts. " * 6)):
+        shop.fill(f"<p class=offer>{offer}</p>")
         shop.crawl(day)
     (warning,) = shop.summary.warnings
     assert "12 of 13 pages changed" in warning
     ignore = shlex.split(warning.partition("--content-ignore")[2])
     assert june(17) not in shop.crawl(17, content_ignore=ignore).values()
-    shop.fill(block.format(7))
+    shop.fill("<p class=offer>Pot {} is sold.</p>")
     shop.pages["/3"] = shop.pages["/3"].replace("Thrown by hand", "Cast in a mould")
-    assert [path for path, date in shop.crawl(18, content_ignore=ignore).items() if date == june(18)] == [
-        "/3"
-    ]
+    dates = shop.crawl(18, content_ignore=ignore)
+    assert [path for path in dates if dates[path] == june(18)] == ["/3"]
 
 
 def test_an_ignore_that_stops_matching_is_named_and_moves_nothing(shop):
@@ -214,11 +212,11 @@ def test_a_declared_date_that_once_moved_idly_makes_no_template_edit_count(shop)
         assert shop.summary.changed == 0
 
 
-def test_a_declared_build_time_is_published_and_named_and_makes_no_template_edit_count(shop):
+def test_a_declared_build_time_is_not_published_and_makes_no_template_edit_count(shop):
     declare(shop, "Share", (f"2026-06-15T03:00:{second:02}Z" for second in count()))
     before = shop.crawl(15)
-    assert len(before) == len(PATHS)
-    assert "12 pages declare a date of about 2026-06-15T03:00:00Z" in shop.summary.warnings[0]
+    assert before == {}
+    assert "12 pages declare a date of about 2026-06-15T03:00:" in shop.summary.warnings[0]
     declare(shop, "Pass it on", (f"2026-06-16T03:00:{second:02}Z" for second in count()))
     assert shop.crawl(16) == before
     assert shop.crawl(17, state="lost.db") == before
@@ -289,16 +287,15 @@ def test_the_deploy_that_moves_a_site_dates_only_the_pages_that_changed(shop):
     assert shop.crawl(16) == {"/a": "2020-01-06T09:00:00Z", "/b": "2026-06-16T08:00:00Z"}
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "changed"), [("Other words", "Quite new words", 1), ("Other words", "Other  words", 0)]
-)
-def test_the_first_crawl_on_a_state_of_format_1_sees_new_words_and_not_new_bytes(shop, old, new, changed):
-    shutil.copy(FIXTURES / "state-format-1.db", shop.folder / "state.db")
+@pytest.mark.parametrize("format", [1, 2])
+def test_the_upgrade_of_a_state_moves_no_date_and_the_next_edit_is_seen(shop, format):
+    shutil.copy(FIXTURES / f"state-format-{format}.db", shop.folder / "state.db")
     shop.pages = {f"/{file.name}": file.read_text() for file in (FIXTURES / "site").iterdir()}
     shop.pages["/"] = shop.pages.pop("/index.html")
-    shop.pages["/a.html"] = shop.pages["/a.html"].replace(old, new)
-    shop.crawl(15)
-    assert (shop.summary.added, shop.summary.changed) == (0, changed)
+    assert shop.crawl(15)["/a.html"] == "2026-06-02T00:00:00Z"
+    assert (shop.summary.added, shop.summary.changed) == (0, 0)
+    shop.pages["/a.html"] = shop.pages["/a.html"].replace("Other words", "Quite new words")
+    assert shop.crawl(16)["/a.html"] == june(16)
 
 
 def test_history_quotes_each_change_and_explain_shows_what_counts(site, crawl, run):

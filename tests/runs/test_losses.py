@@ -4,8 +4,8 @@ import shutil
 
 import pytest
 
-from tests.runs.bad_days import ORIGIN
 from tests.runs.small_site import NEWS, Site, page, redirect
+from tests.support.in_process import ORIGIN
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import pytest
 
-from tests.runs.bad_days import ORIGIN
 from tests.runs.small_site import Site, page, redirect
+from tests.support.in_process import ORIGIN
 from tests.support.site import Site as Server
 
 

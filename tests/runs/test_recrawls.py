@@ -125,5 +125,4 @@ def test_old_runs_and_their_urls_are_pruned(site, crawl, run, tmp_path):
             state.execute(f"SELECT count(*) FROM smc_{t}").fetchone()[0]
             for t in ("urls", "observations", "visits")
         ]
-    # The page that left last is remembered with its content, in case it returns.
-    assert sizes == [4, 3, 0]
+    assert sizes == [4, 2, 0]

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from sitemapcrawler.records.page import Outcome
-from tests.runs.bad_days import ORIGIN
 from tests.runs.small_site import LASTMOD, NEWS, SHOP, Site, page, redirect
+from tests.support.in_process import ORIGIN
 
 pytestmark = pytest.mark.slow
 
@@ -121,13 +121,12 @@ def test_the_start_page_and_a_page_in_every_menu_are_no_soft_404s(site):
     assert site.lastmods().keys() == {"/", "/contents", *NEWS}
 
 
-def test_a_listed_page_that_turns_into_a_soft_404_has_its_days_of_grace(site):
+def test_a_listed_page_that_turns_into_a_soft_404_leaves_at_once(site):
     site.missing = lambda path: {"body": "<title>Missing</title><p>No such page."}
     site.run(0)
     del site.pages["/news/1"]
-    assert any("soft 404" in warning for warning in site.run(1).warnings)
-    assert site.lastmods()["/news/1"] == LASTMOD
-    assert site.run(9).outcomes[Outcome.NOT_FOUND] == 1
+    assert site.run(1).outcomes[Outcome.NOT_FOUND] == 1
+    assert "/news/1" not in site.lastmods()
 
 
 @pytest.mark.parametrize("start", ["/", "/shop/"])

@@ -2,7 +2,8 @@ import json
 from datetime import UTC, datetime
 from threading import Event
 
-from sitemapcrawler.runs.progress import ProgressReader
+from sitemapcrawler.records.visit import Source
+from sitemapcrawler.runs.supervise import ProgressReader
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.runs import Location, Run
@@ -48,7 +49,7 @@ def test_progress_names_the_pattern_that_fills_the_queue(tmp_path):
         run = Run.begin(site, datetime(2026, 6, 15, tzinfo=UTC), 0)
         with site.write() as connection:
             run.locate(connection, Location(Scope.around(root), b""))
-        run.seed([f"{root}{name}-{n}" for name in ("a", "b/c", "d/e") for n in range(30)], 1, False)
+        run.seed([f"{root}{name}-{n}" for name in ("a", "b/c", "d/e") for n in range(30)], 1, Source.SEED)
         assert ProgressReader(run).read().pattern is None
-        run.seed([f"{root}shelf-{n % 9}/?colour={n}" for n in range(900)], 2, False)
+        run.seed([f"{root}shelf-{n % 9}/?colour={n}" for n in range(900)], 2, Source.SEED)
         assert ProgressReader(run).read().pattern == "*colour=*"

@@ -37,7 +37,7 @@ def test_a_canonical_that_redirects_back_is_ignored(site, crawl):
 
 
 def test_a_start_page_that_gives_way_to_its_copy_hands_on_its_priority(site, crawl):
-    site.route("/(?:index.html)?", lambda hit: Reply(body='<a href="/">Home</a>'))
+    site.route("/(?:index.html)?", lambda hit: Reply(body='<link rel="canonical" href="/">Home'))
     assert crawl(site, url=f"{site.url}index.html").page("/").priority == 1.0
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.engine import Engine
 from sitemapcrawler.store import schema
 from sitemapcrawler.store.database import Database, is_server
 
-FORMAT_1 = Path(__file__).parents[1] / "fixtures/state-format-1.db"
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 
 
 def engine_of(state):
@@ -30,12 +30,13 @@ def contents(state):
     return rows
 
 
-@pytest.fixture
-def old_state(state, tmp_path):
-    """The fixture of format 1, on each database in turn."""
+@pytest.fixture(params=[1, 2])
+def old_state(request, state, tmp_path):
+    """The fixture of each earlier format, on each database in turn."""
+    fixture = FIXTURES / f"state-format-{request.param}.db"
     if not is_server(state):
-        return str(shutil.copy(FORMAT_1, state))
-    copy = str(shutil.copy(FORMAT_1, tmp_path))
+        return str(shutil.copy(fixture, state))
+    copy = str(shutil.copy(fixture, tmp_path))
     source, target, tables = engine_of(copy), engine_of(state), MetaData()
     tables.reflect(source)
     rows = contents(copy)
@@ -61,9 +62,13 @@ def test_a_migration_adds_what_is_new_and_changes_no_row(old_state):
             columns = {column["name"] for column in inspect(connection).get_columns(table.name)}
             assert columns >= set(table.columns.keys())
     after = contents(old_state)
-    assert (before.pop("smc_version"), after["smc_version"]) == ([{"format": 1}], [{"format": 2}])
-    for name, rows in before.items():
-        assert [{key: new[key] for key in old} for old, new in zip(rows, after[name], strict=True)] == rows
+    assert before.pop("smc_version") != after["smc_version"] == [{"format": schema.FORMAT_VERSION}]
+    assert all(before[name] for name in ("smc_pages", "smc_changes", "smc_runs"))
+    for name in filter(before.get, before):
+        for old, new in zip(before[name], after[name], strict=True):
+            # The hashes of a page's blocks are of no use to the rules that read the page itself.
+            old.pop("blocks", None)
+            assert {key: new[key] for key in old} == old
 
 
 def test_a_migration_that_is_cut_short_at_its_last_step_leaves_the_old_format_whole(old_state):
@@ -80,4 +85,4 @@ def test_a_migration_that_is_cut_short_at_its_last_step_leaves_the_old_format_wh
         event.remove(Engine, "after_cursor_execute", interrupt)
     assert contents(old_state) == before
     Database(old_state).close()
-    assert contents(old_state)["smc_version"] == [{"format": 2}]
+    assert contents(old_state)["smc_version"] == [{"format": schema.FORMAT_VERSION}]

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.records.visit import Source
 from sitemapcrawler.store import leases, schema
 from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.frontier import Frontier
@@ -24,7 +25,7 @@ def database(state):
 
 def seeded(database, pages, root=ROOT):
     run = Run.begin(Site.register(database, root, Purpose.CRAWL), datetime(2026, 6, 15, tzinfo=UTC), 1)
-    run.seed((f"{root}{number}" for number in range(pages)), 1, True)
+    run.seed((f"{root}{number}" for number in range(pages)), 1, Source.START_LINK)
     return run
 
 

@@ -7,14 +7,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from sitemapcrawler.crawler.component import Component
+from sitemapcrawler.crawler.context import Component
 from sitemapcrawler.crawler.handler import from_scrapy
 from sitemapcrawler.crawler.rate_limiter import WithdrawnError
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.http.client import MAX_RETRY_AFTER_SECONDS, asked_wait, is_worth_retrying, retry_wait
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.http.start import CannotCrawlError
-from sitemapcrawler.policy.outcomes import by_status
+from sitemapcrawler.judge.outcomes import by_status
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.runs.refusals import nothing_done
 

@@ -1,7 +1,8 @@
 """The further requests within one visit: after a redirect, with cookies, or without validators.
 
 A redirect is a result: it is stored, and its target gets a visit of its own. It is followed here too only
-where that could lead back to the page: when it names the page itself, or is temporary and sets a cookie.
+where that could lead back to the page: when it names the page itself, or is temporary and sets a cookie or
+only changes the query.
 """
 
 from contextlib import suppress
@@ -11,7 +12,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from sitemapcrawler import urls
-from sitemapcrawler.crawler.component import Component
+from sitemapcrawler.crawler.context import Component
 from sitemapcrawler.crawler.handler import from_scrapy, to_scrapy
 from sitemapcrawler.http.client import follow_redirects
 from sitemapcrawler.http.cookies import CookieJar
@@ -31,7 +32,7 @@ class RedirectMiddleware(Component):
             request.meta["cookies"] = self._first_cookies()
 
     def _first_cookies(self) -> CookieJar:
-        return self.context.cookies if self.context.options.keeps_cookies else CookieJar()
+        return self.context.cookies if self.context.keeps_cookies else CookieJar()
 
     async def process_response(self, request: Request, response: Response) -> Response:
         is_final = not (300 <= response.status < 400 or response.status in MAY_WANT_COOKIES)
@@ -65,6 +66,10 @@ class RedirectMiddleware(Component):
                 return end
             if end.history and end.status == 200:
                 meta["leads_with_cookies_to"] = page_at(end.url)
+        if first.status in TEMPORARY_REDIRECTS and first.redirect and not is_to_itself:
+            variant = await self._variant_of_page(request, first, page_at(first.redirect))
+            if variant:
+                return variant
         if first.status not in MAY_WANT_COOKIES or is_start:
             return None
 
@@ -73,7 +78,7 @@ class RedirectMiddleware(Component):
             ways.append(
                 (context.visitor.scope.source_url(visit.via), self._first_cookies(), CookieNeed.REDIRECTS)
             )
-        if context.cookies and not context.options.keeps_cookies:
+        if context.cookies and not context.keeps_cookies:
             ways.append((request.url, CookieJar(context.cookies), CookieNeed.START_PAGE))
         for url, cookies, need in ways:
             end = await self._get(request, url, cookies)
@@ -82,6 +87,23 @@ class RedirectMiddleware(Component):
             if page_at(end.url, cookies) == visit.url and end.status in (200, 304):
                 meta.update(cookie_need=need, cookies=cookies)
                 return end
+        if context.visitor.location.is_anonymous:
+            end = await self._get(request.replace(meta=meta | {"signs_in": True}), request.url, CookieJar())
+            if end.status in (200, 304):
+                meta["cookie_need"] = CookieNeed.CREDENTIALS
+                return end
+        return None
+
+    async def _variant_of_page(
+        self, request: Request, first: HttpResponse, target: str
+    ) -> HttpResponse | None:
+        """A shop may redirect to the page with a region in its query, which names the page canonical."""
+        visitor, url = self.context.visitor, request.meta["visit"].url
+        if target.partition("?")[0] != url.partition("?")[0]:
+            return None
+        end = await self._follow(request, first, request.meta["cookies"])
+        if end.status == 200 and visitor.read(target, end).canonical == url:
+            return end
         return None
 
     async def _follow(self, request: Request, response: HttpResponse, cookies: CookieJar) -> HttpResponse:

@@ -8,7 +8,7 @@ from sitemapcrawler import urls
 from sitemapcrawler.crawler.context import CrawlContext
 from sitemapcrawler.http.client import is_worth_retrying, send_with_retries
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, PageRequests, Send
-from sitemapcrawler.policy.outcomes import TOO_LONG, OutcomeRules
+from sitemapcrawler.judge.outcomes import TOO_LONG, OutcomeRules
 from sitemapcrawler.scope import Scope
 
 logger = logging.getLogger(__name__)

@@ -15,8 +15,8 @@ from urllib.parse import unquote
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.sitemap.write.names import first_folder, section_of
 from sitemapcrawler.sitemap.write.sorting import Sorter
+from sitemapcrawler.sitemap.write.split import first_folder, section_of
 from sitemapcrawler.sitemap.write.titles import MAX_TITLE_LENGTH, SectionIndex, SiteName, readable, sort_key
 from sitemapcrawler.sitemap.write.writer import Line, mark
 from sitemapcrawler.text import shortened

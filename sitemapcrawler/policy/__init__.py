@@ -1,1 +1,0 @@
-"""From facts to outcomes and values. No I/O, and the time is an argument."""
