@@ -16,6 +16,8 @@ BENCHMARKS = {
     "strained": crawls.strained,
     "recrawl": crawls.recrawl,
     "unchanged": crawls.unchanged,
+    "token": crawls.token,
+    "footer": crawls.footer,
     "render": render.render,
     "due": revisits.due,
     "scale": scale.scale,
@@ -34,7 +36,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: all of {', '.join(BENCHMARKS)}")
     parser.add_argument("--million", action="store_true", help="also crawl 1,000,000 pages, in scale")
     parser.add_argument(
-        "--before", type=Path, metavar="FOLDER", help="an earlier checkout, for render and scale"
+        "--before", type=Path, metavar="FOLDER", help="an earlier checkout, for footer, render and scale"
     )
     parser.add_argument(
         "--pages", type=Path, metavar="FILE", help="JSON lines of url and html, in xz, for reading"

@@ -27,6 +27,7 @@ class Generated:
     """Above this many at once it answers 429, and it slows down on the way there."""
     data_latency: float = 0
     """If set, a script on each page asks for data that takes so long."""
+    footer: str = ""
     busy: int = 0
     requests: int = 0
     refused: int = 0
@@ -41,11 +42,14 @@ class Generated:
         head = f"<!doctype html><title>Article {number}</title>"
         if self.data_latency:
             head += "<script>fetch('/data')</script>"
-        return f"{head}<main><p>{text}</main><nav><ul>{anchors}</ul></nav>".encode()
+        return f"{head}<main><p>{text}</p>{self.footer}</main><nav><ul>{anchors}</ul></nav>".encode()
 
     async def answer(self, path: str) -> tuple[int, bytes]:
         if path == "/counts":
             return 200, json.dumps([self.requests, self.refused]).encode()
+        if path == "/rebuild":
+            self.footer = "<div>Share this article</div>"
+            return 200, b""
         if path == "/data":
             await asyncio.sleep(self.data_latency)
             return 200, b""
@@ -92,6 +96,11 @@ def served(site: Generated) -> Iterator[str]:
     finally:
         process.kill()
         process.join()
+
+
+def rebuild(url: str) -> None:
+    """From now on, every page has one more line."""
+    urlopen(f"{url}rebuild").close()
 
 
 def counts(url: str) -> list[int]:

@@ -61,6 +61,10 @@ def crawl(
     return done
 
 
+def state_bytes(folder: Path, name: str) -> int:
+    return sum(file.stat().st_size for file in folder.glob(f"{name}.db*"))
+
+
 def in_turns(*rivals: Callable[[], Measured]) -> list[Measured]:
     """The median of five runs of each. They take turns, since a shared machine's speed drifts."""
     rounds = [[rival() for rival in rivals] for _ in range(5)]

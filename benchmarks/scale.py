@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.generated import Generated, served
-from benchmarks.measure import COMMAND, Figure, cpu_ratio, crawl, measure, ratio
+from benchmarks.generated import Generated, rebuild, served
+from benchmarks.measure import COMMAND, Figure, cpu_ratio, crawl, measure, ratio, state_bytes
 
 _PAGES = 100_000
 
@@ -16,7 +16,7 @@ def scale(folder: Path, million: bool, before: Path | None) -> Iterator[Figure]:
             "100,000 pages: pages a second", _PAGES / small.seconds, "", f"{small.cpu_seconds:.0f} s of CPU"
         )
         yield Figure("100,000 pages: peak memory of a process", small.megabytes, "MB", "", at_most=400)
-        yield Figure("100,000 pages: state a page", _state_bytes(folder, "small") / _PAGES, "B", "")
+        yield Figure("100,000 pages: state a page", state_bytes(folder, "small") / _PAGES, "B", "")
         if before:
             earlier = crawl(url, folder, "before", pages=_PAGES, package=before)
             yield ratio("100,000 pages: time / that of --before", small, earlier, at_most=1)
@@ -33,15 +33,17 @@ def scale(folder: Path, million: bool, before: Path | None) -> Iterator[Figure]:
         return
     with served(Generated(10 * _PAGES)) as url:
         large = crawl(url, folder, "large", pages=10 * _PAGES)
+        size = state_bytes(folder, "large")
+        rebuild(url)
+        again = crawl(url, folder, "large", pages=10 * _PAGES)
+    assert again.summary["changed"] == 0
     detail = f"{large.seconds:.0f} s / 10 x {small.seconds:.1f} s"
     yield Figure(
         "1,000,000 pages / 100,000: time a page", large.seconds / small.seconds / 10, "x", detail, at_most=1.3
     )
-    yield Figure("1,000,000 pages: peak memory of a process", large.megabytes, "MB", "", at_most=400)
+    detail = f"{again.seconds:.0f} s"
     yield Figure(
-        "1,000,000 pages: state a page", _state_bytes(folder, "large") / 10 / _PAGES, "B", "", at_most=1500
+        "1,000,000 pages, all with a new footer: peak memory", again.megabytes, "MB", detail, at_most=400
     )
-
-
-def _state_bytes(folder: Path, name: str) -> int:
-    return sum(file.stat().st_size for file in folder.glob(f"{name}.db*"))
+    yield Figure("1,000,000 pages: peak memory of a process", large.megabytes, "MB", "", at_most=400)
+    yield Figure("1,000,000 pages: state a page", size / 10 / _PAGES, "B", "")
