@@ -55,9 +55,11 @@ def test_a_browser_that_dies_is_started_again_and_a_dead_tab_costs_its_page(site
             kill(crawling, victims.pop(name))
         return Reply(type="text/javascript", body="")
 
-    site.page("/", links=[f"/{name}" for name in (*victims, "after")])
+    names = [*victims, "after"]
+    site.page("/", links=[f"/{name}" for name in names])
     site.route(r"/(\w+)\.js", strike)
-    site.route(r"/(\w+)", lambda hit, name: Reply(head=f'<script src="/{name}.js"></script>'))
+    for name in names:
+        site.page(f"/{name}", head=f'<script src="/{name}.js"></script>')
     crawling = crawl.start(site, "--render", "--retries", "0", "--concurrency", "1", "--timeout", "15")
     _, said = crawling.communicate(timeout=200)
 
