@@ -1,3 +1,3 @@
 """The version is kept here, since an egg on Scrapyd has no metadata that importlib can find."""
 
-VERSION = "1.0.0"
+VERSION = "2.0.0"

@@ -71,7 +71,7 @@ def show_content(address: str, options: Options) -> None:
     is_list = page.is_list or url == scope.start
     _show_lines(list(_lines(page, is_list, crawl)))
     if is_list:
-        show("  The page is a list, so its teasers count.")
+        show("  The page is a list, so its links to other pages count.")
     if options.content_selector and not page.is_selected:
         show("  --content-selector matches nothing here, so the usual content counts.")
     if options.render:

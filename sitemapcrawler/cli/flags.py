@@ -28,7 +28,7 @@ _COMMON_FLAGS = {
     "worker": "--broker --state --out",
     "submit": "--broker --state --out",
 }
-_COMMON = "Common options"
+_WANTS_ALL = "sitemapcrawler.help_all"
 
 
 class _Flag(click.Option):
@@ -36,24 +36,45 @@ class _Flag(click.Option):
 
 
 class GroupedCommand(click.Command):
-    """Lists a command's own flags and the commonly used ones first, then the others under their headings."""
+    """Where a command has many options, ``--help`` lists the common ones and ``--help-all`` the rest too."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        if self.name in _COMMON_FLAGS:
+            return [*super().get_params(ctx), _HELP_ALL]
+        return super().get_params(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        flags = {param.opts[0]: param for param in self.params if isinstance(param, click.Option)}
-        sections: dict[str, list[click.Option]] = {_COMMON: [], **{group: [] for group in Group}}
-        sections[_COMMON] += [flag for flag in flags.values() if not isinstance(flag, _Flag)]
-        sections[_COMMON] += [flags.pop(name) for name in _COMMON_FLAGS.get(self.name or "", "").split()]
-        for flag in flags.values():
-            if isinstance(flag, _Flag):
-                sections[flag.group].append(flag)
-        help_flag = self.get_help_option(ctx)
-        if help_flag:
-            sections[Group.GENERAL].append(help_flag)
+        flags = {param.opts[0]: param for param in self.get_params(ctx) if isinstance(param, click.Option)}
+        own = [flag for flag in flags.values() if not isinstance(flag, _Flag)]
+        common = [flags.pop(name) for name in _COMMON_FLAGS.get(self.name or "", "").split()]
+        sections: dict[str, list[click.Option]] = {"Common options": [*common, *own]}
+        if ctx.meta.get(_WANTS_ALL) or self.name not in _COMMON_FLAGS:
+            for group in Group:
+                sections[group] = [
+                    flag for flag in flags.values() if isinstance(flag, _Flag) and flag.group is group
+                ]
         for heading, members in sections.items():
             records = list(filter(None, (flag.get_help_record(ctx) for flag in members)))
             if records:
                 with formatter.section(heading):
                     formatter.write_dl(records)
+
+
+def _show_all_options(ctx: click.Context, param: click.Parameter, is_given: bool) -> None:
+    if is_given:
+        ctx.meta[_WANTS_ALL] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
+
+
+_HELP_ALL = click.Option(
+    ["--help-all"],
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_all_options,
+    help="Show every option, the rare ones too.",
+)
 
 
 def takes(*wanted: Group | str) -> Callable[[Callback], Callback]:

@@ -10,28 +10,40 @@ import click
 
 from sitemapcrawler.errors import EXIT_INTERRUPTED, SitemapCrawlerError, machine_fault
 from sitemapcrawler.system.processes import is_broken_pipe, prepare_process
+from sitemapcrawler.system.shell import quote
 from sitemapcrawler.text import printable, without_passwords
 
-COMMANDS = {
-    "init": "Sample a site, and write a config file for it.",
-    "crawl": "Crawl a site or a build folder, and publish its sitemap.",
-    "explain": "Say why a URL is listed or not, and where its values came from.",
-    "pages": "List every URL that the last crawl found, with its outcome.",
-    "history": "Show past runs, and what each added, changed and removed.",
-    "schedule": "Keep the sites of a config file fresh.",
-    "audit": "Compare a site's sitemaps with its pages.",
-    "redirects": "Check that the URLs of an old site redirect to the new one.",
-    "check": "Find the faults of a sitemap file.",
-    "list": "Print a sitemap's URLs.",
-    "diff": "Show how two sitemaps or tables of URLs differ.",
-    "repair": "Make a valid sitemap from a broken one.",
-    "build": "Publish a sitemap from CSV, XLSX, JSON Lines or a list of URLs.",
-    "worker": "Run the crawls that are queued in a Celery broker.",
-    "submit": "Queue a crawl for the workers.",
-    "cancel": "End a site's unfinished run, on this machine or on the workers.",
-    "status": "Show each site's last run, progress and next run.",
-    "copy-state": "Copy a site's state from SQLite to PostgreSQL.",
+COMMANDS_BY_JOB = {
+    "Make a sitemap": {
+        "init": "Sample a site, and write a config file for it.",
+        "crawl": "Crawl a site or a build folder, and publish its sitemap.",
+        "build": "Publish a sitemap from CSV, XLSX, JSON Lines or a list of URLs.",
+    },
+    "Keep it fresh": {
+        "schedule": "Crawl or audit the sites of a config file when they are due.",
+        "status": "Show each site's last run, progress and next run.",
+        "cancel": "End a site's unfinished run, on this machine or on the workers.",
+    },
+    "Ask why": {
+        "explain": "Say why a URL is listed or not, and where its values came from.",
+        "pages": "List every URL that the last crawl found, with its outcome.",
+        "history": "Show past runs, and what each added, changed and removed.",
+    },
+    "Audit": {
+        "audit": "Compare a site's sitemaps with its pages.",
+        "redirects": "Check that the URLs of an old site redirect to the new one.",
+        "check": "Find the faults of a sitemap file.",
+        "list": "Print a sitemap's URLs.",
+        "diff": "Show how two sitemaps or tables of URLs differ.",
+        "repair": "Make a valid sitemap from a broken one.",
+    },
+    "Use many machines": {
+        "worker": "Run the crawls that are queued in a Celery broker.",
+        "submit": "Queue a crawl for the workers.",
+        "copy-state": "Copy a site's state from SQLite to PostgreSQL.",
+    },
 }
+COMMANDS = [name for commands in COMMANDS_BY_JOB.values() for name in commands]
 # Any other command is in the module of its own name.
 _SHARED_MODULES = {
     **dict.fromkeys(("check", "redirects"), "audit"),
@@ -55,6 +67,13 @@ class _LazyGroup(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
+        if "." in args[0] or "/" in args[0]:
+            site = quote(printable(without_passwords(args[0])))
+            ctx.fail(
+                f"Say what to do with {site}\n"
+                f"  To make its sitemap:       sitemapcrawler crawl {site}\n"
+                f"  To check the one it has:   sitemapcrawler audit {site}"
+            )
         if args[0] == "crawl":
             from sitemapcrawler.runs.processes import CrawlerProcess
 
@@ -65,8 +84,10 @@ class _LazyGroup(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for job, commands in COMMANDS_BY_JOB.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), about) for name, about in commands.items()])
 
 
 @click.group(

@@ -9,8 +9,8 @@ from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.text import counted, shortened
 
 _MAX_URL_LENGTH = 160
-_REASONS_SHOWN = 3
-_BROKEN_LINKS_SHOWN = 10
+_REASONS_SHOWN = 2
+_BROKEN_LINKS_SHOWN = 5
 _VERDICTS = {
     Status.PUBLISHED: "Published",
     Status.UNCHANGED: "Nothing changed:",

@@ -38,6 +38,7 @@ _PROFILE = re.compile(
     r"|/[@~]|[?&;](?:u|uid|user(?:_?id)?|member|showuser)=",
     re.IGNORECASE,
 )
+_NAMES_PICTURE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg)(?:$|[?&])", re.IGNORECASE)
 _LEADING_QUANTITY = re.compile(r"\d{1,5}(?:[.,/]\d{1,3})? ?[a-z]{1,5} ")
 
 # Every block is compared with these many times, and Python 3.11 is slow to look a member up on its enum.
@@ -317,13 +318,14 @@ def _is_list(
 
 
 def _claim_enlargements(blocks: Sequence[Block], url: str) -> None:
-    """An image that links to a page beneath this one, and has no text there, is this page's photo."""
+    """An image whose link has no text, and leads beneath this page or to a wiki's page about a picture."""
     path = url.partition("?")[0].rstrip("/")
     named = {block.link for block in blocks if block.link_length}
     for block in blocks:
         if block.kind is not Kind.MEDIA or block.role is not _TEASER or block.link in named:
             continue
-        if block.link and (block.link == url or block.link.startswith((f"{path}/", f"{path}?"))):
+        link = block.link or ""
+        if link == url or link.startswith((f"{path}/", f"{path}?")) or _NAMES_PICTURE.search(link):
             block.role = _OWN
 
 

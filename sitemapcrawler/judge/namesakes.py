@@ -30,8 +30,8 @@ MAX_NAMES_IN_REASON = 3
 
 SAME_BYTES = "the same bytes as another page"
 SAME_TEXT = "the same title and text as another page"
-VIEW = "only links and figures that its plain form lacks: a view"
-ADDS_NOTHING = "nothing that another page of its name lacks, like the other URLs of its pattern"
+VIEW = "another page, only sorted, filtered or paged: a view"
+ADDS_NOTHING = "another page in another form, such as a print version"
 
 NOTICE = Verdict(
     Outcome.EXCLUDED, "a notice with no title or heading of its own, which other queries give too"

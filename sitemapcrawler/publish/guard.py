@@ -175,8 +175,8 @@ def _stand_ins(signs: Signs, earlier: Earlier) -> Iterator[_Alarm]:
     count, example = signs.stand_ins
     if count >= FEW and 2 * count > earlier.size:
         yield _Alarm(
-            f"Nothing was published: {count:,} of {counted(earlier.size, 'listed page')} gave a stand-in, "
-            f"such as an error, a holding page or a challenge, in place of the page. One is {example}\n"
+            f"Nothing was published: {count:,} of {counted(earlier.size, 'listed page')} gave an error, "
+            f"a holding page or a firewall's challenge. One is {example}\n"
             "Run again when the site has recovered. If a firewall blocks the crawler, allow its user agent "
             "or send a bypass token with --header. To publish anyway, add --force.",
             "stand-ins",

@@ -80,6 +80,8 @@ def test_these_are_no_change(template, old, new):
         ("<img src=/{}.jpg>", "old", "new"),
         ("<img src=/image?id={}>", "1", "2"),
         ("<a href=/page/photo><img src=/{}.jpg></a>", "old", "new"),
+        ("<a href='/detail.php?media={0}.png&id=oars'><img src=/fetch.php?media={0}.png></a>", "old", "new"),
+        ("<a href=/wiki?title=File:{0}.jpg><img src=/thumb/200px-{0}.jpg></a>", "old", "new"),
         ("<iframe src=https://video.example/{}></iframe>", "a", "b"),
         ("<video><source src=/{}.mp4></video>", "a", "b"),
         ("<iframe src=https://video.example/watch?v={}></iframe>", "dQw4w9WgXcQ", "aQw4w9WgXcZ"),

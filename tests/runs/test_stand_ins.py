@@ -46,7 +46,7 @@ def test_force_lets_a_site_become_one_page_for_good(site):
     site.show(["/", *NEWS, *SHOP], {"body": "<title>Closed</title><p>We have retired."})
     site.missing = lambda path: site.pages["/"]
     error = site.run(1).error
-    assert "17 of 17 listed pages gave a stand-in" in error
+    assert "17 of 17 listed pages gave an error, a holding page" in error
     assert "suddenly share, like a holding page" in error
     site.run(2, force=True)
     site.run(10, force=True)
