@@ -73,11 +73,13 @@ def unchanged(folder: Path) -> Iterator[Figure]:
 
 
 def token(folder: Path) -> Iterator[Figure]:
-    with nginx(JDK_DOCS, directives=_before_body_end("<input type=hidden value=$request_id>")) as server:
-        first = crawl(server.url, folder, "site", "--workers", 1)
-        again = crawl(server.url, folder, "site", "--workers", 1, pages=first.summary["listed"])
-    assert again.summary["status"] == "unchanged"
-    yield cpu_ratio("JDK docs, a new token: CPU of a recrawl / of the first", again, first, at_most=1)
+    tokens = {"input": "<input type=hidden value=$request_id>", "script": "<script>t=$request_id</script>"}
+    for place, html in tokens.items():
+        with nginx(JDK_DOCS, directives=_before_body_end(html)) as server:
+            first = crawl(server.url, folder, place, "--workers", 1)
+            again = crawl(server.url, folder, place, "--workers", 1, pages=first.summary["listed"])
+        assert again.summary["status"] == "unchanged"
+        yield cpu_ratio(f"JDK docs, a new token in each {place}: CPU / the first's", again, first, at_most=1)
 
 
 def footer(folder: Path, before: Path | None) -> Iterator[Figure]:

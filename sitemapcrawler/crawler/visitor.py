@@ -11,7 +11,7 @@ from sitemapcrawler import urls
 from sitemapcrawler.content.forms import is_gate
 from sitemapcrawler.content.page import ContentReader, select
 from sitemapcrawler.extract.addresses import Sessions
-from sitemapcrawler.extract.document import Document
+from sitemapcrawler.extract.document import Document, without_tokens
 from sitemapcrawler.extract.extractor import Extractor, FactFields, digest
 from sitemapcrawler.headers import FACT_HEADERS, header_date, validator
 from sitemapcrawler.http.cookies import Cookie
@@ -21,7 +21,7 @@ from sitemapcrawler.judge.evidence import NO_TEMPLATE, name_key
 from sitemapcrawler.judge.outcomes import OutcomeRules
 from sitemapcrawler.judge.tries import Doubts
 from sitemapcrawler.publish.published import MARK_WITHIN_BYTES
-from sitemapcrawler.records.page import MAX_REDIRECTS, Facts, Outcome, Verdict
+from sitemapcrawler.records.page import HTML_TYPES, MAX_REDIRECTS, Facts, Outcome, Verdict
 from sitemapcrawler.records.visit import CookieNeed, EarlierVisit, FinishedVisit, Result, Source, Visit
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.job import Job
@@ -147,7 +147,7 @@ class Visitor:
         if response.status == 304 and earlier:
             return self._finished(visit, Result.NOT_MODIFIED, earlier.facts)
         reading_key = self._reading_key(visit, response, need)
-        if reading_key is not None and earlier and _is_same_page(earlier, reading_key, response):
+        if reading_key is not None and earlier and _is_same_page(earlier, reading_key):
             return self._same_page(visit, earlier.facts, response)
         facts = self.read(visit.url, response, cookies, visit.source is Source.PROBE)
         if not self.rules.covers(visit.url):
@@ -201,12 +201,12 @@ class Visitor:
         if requests and (requests.failed or requests.waiting):
             return None
         said = [response.headers.get(name) for name in FACT_HEADERS]
-        return key_of(
-            (self._reader, said, need, response.is_rendered, requests and sorted(requests.loaded)), 4
-        )
+        body = without_tokens(response.body) if response.media_type in HTML_TYPES else response.body
+        loaded = requests and sorted(requests.loaded)
+        return key_of((digest(body), self._reader, said, need, response.is_rendered, loaded))
 
     def _same_page(self, visit: Visit, facts: Facts, response: HttpResponse) -> FinishedVisit:
-        """A site that is built anew gives the same bytes under other validators."""
+        """A site that is built anew gives the same page under other validators."""
         facts = replace(
             facts,
             etag=validator(response.headers, "etag"),
@@ -239,12 +239,9 @@ class Visitor:
         return finished
 
 
-def _is_same_page(earlier: EarlierVisit, reading_key: int, response: HttpResponse) -> bool:
+def _is_same_page(earlier: EarlierVisit, reading_key: int) -> bool:
     """Only of a listed page has the state kept what a reading would give."""
-    facts = earlier.facts
-    if not earlier.was_listed or not facts.is_page or facts.reading_key != reading_key:
-        return False
-    return facts.digest == digest(response.body)
+    return earlier.was_listed and earlier.facts.is_page and earlier.facts.reading_key == reading_key
 
 
 def _values(cookies: Iterable[Cookie]) -> list[str]:

@@ -24,6 +24,11 @@ _NOT_KEPT = (
     f"script:not({JSON_LD}), style, link, svg, input[type=hidden i], "
     "meta:not([name=description i], [property='og:site_name'], [property='og:type'], [itemprop])"
 )
+# The commonest of those tokens, in the forms that can be told for certain without parsing.
+_TOKEN = re.compile(
+    rb"<(?:input [^<>]{0,300}type=.?hidden|meta name=.?csrf|(?:script|style) [^<>]{0,300}nonce=|!--)"
+    rb"[^<>]{0,5000}>"
+)
 _COMMENT = re.compile("<!--.*?(?:-->|\\Z)", re.DOTALL)
 
 
@@ -38,6 +43,11 @@ def tidy(text: str | None, limit: int) -> str | None:
 def words_of(attribute: str | None) -> list[str]:
     """The keywords in an attribute such as ``rel``, in lower case."""
     return (attribute or "").lower().replace(",", " ").split()
+
+
+def without_tokens(html: bytes) -> bytes:
+    """The same for two responses that differ only in hidden inputs, nonces or comments."""
+    return _TOKEN.sub(b"", html)
 
 
 def parse(html: str) -> turbohtml.Document:

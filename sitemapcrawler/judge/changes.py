@@ -133,6 +133,8 @@ class Changes:
         if not is_most(changed, listed):
             return
         slot = max(slots, key=lambda slot: (slots[slot], slot))
+        if not is_most(slots[slot], changed):
+            return  # Nothing is common to them but, in a sale, their prices.
         url, edit = self._examples[slot]
         selector = _selector_to_ignore(slot)
         advice = f"`explain {quote(url)} --content` shows what counts."

@@ -110,7 +110,7 @@ class Facts:
     digest: int | None = None
     """A hash of the body's bytes."""
     reading_key: int | None = None
-    """A hash of all else that the facts depend on. While both stay the same, the page is not read again."""
+    """A hash of all that the facts depend on. While it stays the same, the page is not read again."""
     fingerprint: int | None = None
     """A hash of ``html``, under which the state keeps that. Of any other page, the same as ``digest``."""
     html: str | None = None

@@ -139,6 +139,15 @@ def test_the_flag_that_the_summary_gives_when_most_pages_change_works(shop):
     assert [path for path in dates if dates[path] == june(18)] == ["/3"]
 
 
+def test_a_sale_brings_no_advice_to_ignore_anything(shop):
+    for day, price, note in ((15, "£20.00", "Glazed in blue."), (16, "£16.00", "Glazed in green.")):
+        shop.fill(f"<p class=price>{price}</p>")
+        shop.pages["/3"] = shop.pages["/3"].replace("<p class=price>", f"<p class=note>{note}<p class=price>")
+        dates = shop.crawl(day)
+    assert list(dates.values()) == [june(16)] * 12
+    assert not shop.summary.warnings
+
+
 def test_an_ignore_that_stops_matching_is_named_and_moves_nothing(shop):
     shop.fill("<p class=wind>West {}</p>")
     shop.crawl(15, content_ignore=[".wind", ".tide"])

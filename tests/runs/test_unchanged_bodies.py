@@ -1,4 +1,4 @@
-"""A page whose bytes are the same is not read again, and the crawl is as if it had been."""
+"""A page whose bytes are the same but for tokens is not read again, and the crawl is as if it had been."""
 
 import pytest
 
@@ -56,6 +56,32 @@ def test_its_links_and_its_content_stand(site):
         assert (again.status, again.outcomes) == ("unchanged", first.outcomes)
     site.pages["/a"] = site.pages["/a"].replace("900", "950")
     assert (site.crawl().changed, "/b" in site.read) == (1, False)
+
+
+@pytest.mark.parametrize(
+    "token",
+    [
+        '<form method=post><input type="hidden" name="csrfmiddlewaretoken" value="{}"></form>',
+        '<meta name="csrf-token" content="{}">',
+        '<script src="/app.js" nonce="{}"></script>',
+        "<!-- Page generated in 0.{} seconds -->",
+    ],
+)
+def test_a_new_token_needs_no_reading_and_hides_no_edit(site, token):
+    def crawl(price):
+        site.pages["/b"] = f"{token.format(site.day)}<p>A paddle costs {price} euros.{token.format(site.day)}"
+        return site.crawl()
+
+    crawl(90)
+    assert (crawl(90).changed, "/b" in site.read) == (0, False)
+    assert crawl(95).changed == 1
+
+
+def test_a_comments_opening_in_a_script_hides_no_edit(site):
+    for price in (90, 95):
+        site.pages["/b"] = f"<script>x = '<!--'</script><p>A paddle costs {price} euros.<!-- end -->"
+        summary = site.crawl()
+    assert summary.changed == 1
 
 
 def test_new_validators_are_taken(site):
