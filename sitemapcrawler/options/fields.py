@@ -319,11 +319,6 @@ class Options(_Table):
     def content_rules(self) -> tuple[Rule, ...]:
         return tuple(rule for rule in self.rule if rule.sets_content)
 
-    @property
-    def all_content_ignores(self) -> list[str]:
-        """Those of the rules too."""
-        return sorted({*self.content_ignore, *(css for rule in self.rule for css in rule.content_ignore)})
-
     @cached_property
     def dropped_parameters(self) -> tuple[str, ...]:
         return (*(name for name in urls.TRACKING_PARAMETERS if name not in self.keep_param), *self.drop_param)

@@ -31,9 +31,7 @@ _CLOSING_SECONDS = 5
 
 Watcher = Callable[[Progress], None]
 
-
 _CANCELLED = "the run was cancelled. The next one starts from the beginning."
-
 
 MAX_PROCESSES = 8
 """They take turns to write the state, so more would mostly wait."""
@@ -44,10 +42,12 @@ MIN_BUSY_SHARE = 0.7
 MIN_QUEUED = 200
 MIN_SECONDS_LEFT = 2
 """A process takes about a second to start."""
-SAMPLE_SECONDS = 0.3
-MIN_QUEUED = 50
-SAMPLE_SIZE = 400
-SAMPLE_SECONDS = 2
+CPU_SAMPLE_SECONDS = 0.3
+
+# For naming the pattern of URLs that fills the queue.
+MIN_QUEUE_SAMPLE = 50
+MAX_QUEUE_SAMPLE = 400
+QUEUE_SAMPLE_SECONDS = 2
 
 
 class StoppedError(Exception):
@@ -226,7 +226,7 @@ class Scaler:
         before = self._before
         if self._options.workers or not 0 < len(processes) < self._max_processes:
             return False
-        if before and monotonic() < before.time + SAMPLE_SECONDS:
+        if before and monotonic() < before.time + CPU_SAMPLE_SECONDS:
             return False
         progress = self._run.progress()
         # A process that has not joined the run yet is busy only with starting.
@@ -246,10 +246,10 @@ class ProgressReader:
 
     def read(self) -> Progress:
         progress = self._run.progress()
-        if progress.queued < MIN_QUEUED:
+        if progress.queued < MIN_QUEUE_SAMPLE:
             return progress
         if monotonic() >= self._next_sample:
-            self._next_sample = monotonic() + SAMPLE_SECONDS
+            self._next_sample = monotonic() + QUEUE_SAMPLE_SECONDS
             self._pattern = self._dominant_pattern()
         return replace(progress, pattern=self._pattern)
 
@@ -258,8 +258,8 @@ class ProgressReader:
         if location is None:
             return None
         # Links to other sites wait in the queue too, but cost no request.
-        sample = [url for url in self._run.queue_sample(SAMPLE_SIZE) if url in location.scope]
-        if len(sample) < MIN_QUEUED:
+        sample = [url for url in self._run.queue_sample(MAX_QUEUE_SAMPLE) if url in location.scope]
+        if len(sample) < MIN_QUEUE_SAMPLE:
             return None
         dominant = globs.dominant(sample)
         return dominant[0] if dominant else None
