@@ -27,12 +27,14 @@ from sitemapcrawler.schedule.alerts import RECIPIENT_KEYS, AlertedError, alert, 
 from sitemapcrawler.schedule.audits import run_audit
 from sitemapcrawler.schedule.recipes import RECIPES, Call
 from sitemapcrawler.schedule.scheduler import Scheduler
+from sitemapcrawler.schedule.site_file import SiteFile
 from sitemapcrawler.schedule.sites import (
     ScheduledSite,
     check_on_this_machine,
     check_options,
     naming,
     read_sites,
+    require_sites,
     tables_of,
 )
 from sitemapcrawler.system.processes import STOP_SIGNALS
@@ -52,11 +54,28 @@ class _AlertingCommand(GroupedCommand):
         except SitemapCrawlerError as error:
             is_by_hand = ctx.params["recipe"] or ctx.params["only_site"] or sys.stderr.isatty()
             if not is_by_hand:
-                for recipient in _recipients():
-                    warning = alert(_config_name(), f"No site was run. {error}", recipient)
-                    if warning:
-                        _log(f"Warning: {warning}")
+                _alert_about_config(f"No site was run. {error}")
             raise
+
+
+def _alert_about_config(message: str) -> None:
+    for recipient in _recipients():
+        warning = alert(_config_name(), message, recipient)
+        if warning:
+            log(f"Warning: {warning}")
+
+
+def _on_edit(fault: str | None) -> None:
+    log_edit(fault)
+    if fault and not sys.stderr.isatty():
+        _alert_about_config(f"The edited config file was not taken. The sites run as before. {fault}")
+
+
+def log_edit(fault: str | None) -> None:
+    if fault:
+        log(f"Warning: The edited config file was not taken. The sites run as before. {fault}")
+    else:
+        log("Read the edited config file.")
 
 
 def _config_name() -> str:
@@ -139,12 +158,14 @@ def command(
       sitemapcrawler schedule --print systemd
     """
     config, overrides = sources()
+    require_sites(config)
     sites = read_sites(config, overrides)
     if only_site and recipe:
         raise UsageError("--run does not go with --print, whose timer runs every site when it is due.")
     once = once or bool(only_site)
-    if (recipe or not once) and any(site.job.options.now for site in sites):
-        raise UsageError("--now fixes the time, so it works only with --once or --run, and not with --print.")
+    if recipe or not once:
+        for site in sites:
+            _refuse_fixed_time(site)
     site_jobs = [site.job for site in sites]
     if status_page:
         check_status_page("--status-page", status_page, site_jobs, [config.path])
@@ -154,7 +175,7 @@ def command(
         return 0
     if only_site:
         sites = tables_of(only_site, sites)
-    can_run = [_check(site) for site in sites]
+    can_run = [_can_run(site) for site in sites]
     for recipient in _recipients():
         clear_alert(_config_name(), recipient)
     stop = Event()
@@ -167,8 +188,11 @@ def command(
 
     for number in STOP_SIGNALS:
         signal.signal(number, on_signal)
-    scheduler = Scheduler(sites, _start, _log, jobs or DEFAULT_JOBS, stop)
-    with kept_fresh(status_page, site_jobs, scheduler.failures, _log):
+    file = None
+    if config.path and not once:
+        file = SiteFile(config.path, overrides, check_lasting_table, _on_edit)
+    scheduler = Scheduler(file.sites if file else lambda: sites, start, log, jobs or DEFAULT_JOBS, stop)
+    with kept_fresh(status_page, scheduler.sites, scheduler.failures, log):
         if once:
             went_well = scheduler.run_once(even_if_not_due=bool(only_site))
             if not signals and not any(can_run):
@@ -176,32 +200,49 @@ def command(
             if not signals:
                 return 0 if went_well else RefusedError.exit_code
         else:
-            _log(f"Keeping {counted(len(sites), 'site')} fresh.")
+            log(f"Keeping {counted(len(sites), 'site')} fresh.")
             scheduler.run_until_stopped()
-    _log("Stopped.")
+    log("Stopped.")
     if signals[0] == signal.SIGINT:
         return EXIT_INTERRUPTED
     return 0
 
 
-def _check(site: ScheduledSite) -> bool:
-    """Raises for a fault in the site's table. False if something that it needs on this machine is missing."""
+def _refuse_fixed_time(site: ScheduledSite) -> None:
+    if site.job.options.now:
+        raise UsageError("--now fixes the time, so it works only with --once or --run, and not with --print.")
+
+
+def _check_table(site: ScheduledSite) -> None:
     with naming(site.place):
         if _is_for_workers(site.job):
             Task.of(_for_workers(site.job))
             shared_state(site.job.options)
-            return True
-        check_options(site.job)
+        else:
+            check_options(site.job)
+
+
+def check_lasting_table(site: ScheduledSite) -> None:
+    """Raise for a fault in a table that is to be run until the schedule is stopped."""
+    _refuse_fixed_time(site)
+    _check_table(site)
+
+
+def _can_run(site: ScheduledSite) -> bool:
+    """Raises for a fault in the site's table. False if something that it needs on this machine is missing."""
+    _check_table(site)
+    if _is_for_workers(site.job):
+        return True
     try:
         with suppress(RefusedError):
             check_on_this_machine(site.job)
     except UsageError as error:
-        _log(f"Warning: {site.place}: {error}")
+        log(f"Warning: {site.place}: {error}")
         return False
     return True
 
 
-def _start(site: ScheduledSite, stop: Event) -> str:
+def start(site: ScheduledSite, stop: Event) -> str:
     job = site.job
     if _is_for_workers(job):
         return f"Handed to the workers as run {submit(_for_workers(job), named_broker(job.options)).id}."
@@ -235,7 +276,7 @@ def _for_workers(job: Job) -> Job:
     return replace(job, options=job.options.but(webhook=None, notify=()))
 
 
-def _log(line: str) -> None:
+def log(line: str) -> None:
     say(f"{w3c(current_time())} {line}")
 
 

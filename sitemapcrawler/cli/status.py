@@ -80,24 +80,22 @@ def status_command(
 
 def _write_page(site: str | None, output: Path | None, options: Options) -> None:
     """The config file's tables add the sites that have not run yet, the audits, and each site's report."""
-    from sitemapcrawler.fleet.status_page import StatusPage, check_status_page
+    from sitemapcrawler.fleet.status_page import SiteCards, check_status_page, status_page
     from sitemapcrawler.reports.destination import write_report
     from sitemapcrawler.schedule.sites import read_sites
 
     config, overrides = sources()
-    jobs, states, only = [], _states(options), None
-    if config.sites:
-        jobs = [each.job for each in read_sites(config, overrides)]
+    sites, states, now = read_sites(config, overrides), _states(options), current_time()
+    if output:
+        check_status_page("--output", output, [each.job for each in sites], [config.path, *states])
+    cards = SiteCards().read(sites, now, (), states)
     if site:
         with known_site(site, options) as known:
-            only = known.root
+            cards = [card for card in cards if card.site == known.root]
     if output is None:
-        text = StatusPage(jobs, states, Path()).text(current_time(), only=only)
-        click.echo(text.encode(errors="replace"), nl=False)
+        click.echo(status_page(cards, sites, Path(), now).encode(errors="replace"), nl=False)
         return
-    check_status_page("--output", output, jobs, [config.path, *states])
-    text = StatusPage(jobs, states, output.parent).text(current_time(), only=only)
-    write_report("--output", output, text)
+    write_report("--output", output, status_page(cards, sites, output.parent, now))
     say(f"The status page is in {output}.")
 
 

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -10,17 +10,32 @@ from pathlib import Path
 from threading import Event, Thread
 from urllib.parse import quote
 
+from sitemapcrawler.audits.baseline import new_findings, read_baseline
+from sitemapcrawler.audits.codes import CODES, Severity
+from sitemapcrawler.audits.record import recorded_findings
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import SitemapCrawlerError, UsageError
 from sitemapcrawler.fleet.status import SiteStatus, statuses
+from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.reports.destination import require_writable, write_report
 from sitemapcrawler.reports.html.report import is_needed_by
-from sitemapcrawler.reports.html.sites import PastRun, SiteCard, render_sites
+from sitemapcrawler.reports.html.sites import (
+    ERROR,
+    INTERRUPTED,
+    OVERDUE,
+    WARNING,
+    Activity,
+    PastRun,
+    Problem,
+    SiteCard,
+    render_sites,
+)
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.schedule.audits import alerted_findings
+from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.store.database import Database, is_server
+from sitemapcrawler.store.findings import audit_record
 from sitemapcrawler.store.leases import Stage
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
@@ -30,6 +45,8 @@ REFRESH_SECONDS = 30
 MAX_RUNS_SHOWN = 60
 MAX_DELAY = timedelta(hours=2)
 """A run may start this late before it is a problem. The printed timers tick at least once an hour."""
+
+_CONDITIONS = {Severity.ERROR: ERROR, Severity.WARNING: WARNING}
 
 SiteKey = tuple[str, str, Purpose]
 """The state, the site's root, and the kind of job."""
@@ -57,99 +74,118 @@ def _state_key(state: str) -> str:
     return str(Path(state).resolve())
 
 
-class StatusPage:
-    """Shows the scheduled ``jobs``, and every other crawl in ``states``. Links start from ``folder``."""
+class SiteCards:
+    """How the sites stand. A site's history is read again only when another run has ended."""
 
-    def __init__(self, jobs: Sequence[Job], states: Iterable[str], folder: Path) -> None:
-        self._jobs = {_key_of(job): job for job in jobs}
-        self._whole_states = set(map(_state_key, states))
-        self._folder = folder
-        # A site's history is read again only when another run has ended.
-        self._histories: dict[SiteKey, tuple[int, SiteCard]] = {}
+    def __init__(self) -> None:
+        self._histories: dict[SiteKey, tuple[object, SiteCard]] = {}
 
-    def text(self, now: datetime, failures: Failures = (), only: str | None = None) -> str:
-        """``only`` is the root of one site."""
-        cards = {key: SiteCard(key[1], key[2]) for key in self._jobs}
-        for state in sorted({key[0] for key in self._jobs} | self._whole_states):
-            cards.update(self._cards_in(state, now))
+    def read(
+        self, sites: Sequence[ScheduledSite], now: datetime, failures: Failures, states: Iterable[str] = ()
+    ) -> list[SiteCard]:
+        """A card for each of the ``sites``, in their order, and then for every other crawl in ``states``."""
+        tables = {_key_of(site.job): site for site in sites}
+        whole_states = set(map(_state_key, states))
+        cards = {key: SiteCard(key[1], key[2]) for key in tables}
+        for state in sorted({key[0] for key in tables} | whole_states):
+            try:
+                cards.update(self._in_state(state, tables, state in whole_states, now))
+            except SitemapCrawlerError as error:
+                # A state that cannot be read is a problem of its sites, and hides no other.
+                for key in [key for key in tables if key[0] == state] or [(state, state, Purpose.CRAWL)]:
+                    cards[key] = SiteCard(key[1], key[2]).having(Problem(ERROR, str(error)))
         for job, failure in failures:
-            key = _key_of(job)
-            if not any(error in failure for error in cards[key].errors):
-                cards[key] = replace(cards[key], errors=[failure, *cards[key].errors])
-        for key, job in self._jobs.items():
-            cards[key] = replace(cards[key], report_href=self._href(job.options.report))
-        return "".join(render_sites([card for card in cards.values() if only in (None, card.site)], now))
+            card = cards.get(_key_of(job))
+            if card and not any(problem.text in failure for problem in card.problems):
+                cards[_key_of(job)] = card.having(Problem(ERROR, failure))
+        for key, site in tables.items():
+            cards[key] = replace(cards[key], id=site.id, name=site.name)
+        return list(cards.values())
 
-    def _cards_in(self, state: str, now: datetime) -> dict[SiteKey, SiteCard]:
-        """A state that cannot be read is a problem of its sites, and hides no other."""
+    def _in_state(
+        self, state: str, tables: Mapping[SiteKey, ScheduledSite], is_whole: bool, now: datetime
+    ) -> Iterator[tuple[SiteKey, SiteCard]]:
         if not (is_server(state) or Path(state).exists()):
-            return {}
-        try:
-            with Database(state, create=False) as database:
-                return dict(self._read(state, database, now))
-        except SitemapCrawlerError as error:
-            keys = [key for key in self._jobs if key[0] == state] or [(state, state, Purpose.CRAWL)]
-            return {key: SiteCard(key[1], key[2], errors=[str(error)]) for key in keys}
+            return
+        with Database(state, create=False) as database:
+            sites = {(site.root, site.purpose): site for site in Site.all(database)}
+            for purpose in {purpose for _, purpose in sites}:
+                for status in statuses(database, purpose):
+                    key, site = (state, status.site, purpose), sites.get((status.site, purpose))
+                    if site and (key in tables or (is_whole and purpose is Purpose.CRAWL)):
+                        options = tables[key].job.options if key in tables else Options()
+                        yield key, _with_present(self._history(key, site, status, options), status, now)
 
-    def _read(self, state: str, database: Database, now: datetime) -> Iterator[tuple[SiteKey, SiteCard]]:
-        sites = {(site.root, site.purpose): site for site in Site.all(database)}
-        for purpose in Purpose:
-            for status in statuses(database, purpose):
-                key = state, status.site, purpose
-                is_wanted = key in self._jobs or (purpose is Purpose.CRAWL and state in self._whole_states)
-                site = sites.get((status.site, purpose))
-                if not (is_wanted and site):
-                    continue
-                card = _with_present(self._history(key, site, status), status, now)
-                if purpose is Purpose.AUDIT:
-                    card = _with_findings(card, site)
-                yield key, card
-
-    def _history(self, key: SiteKey, site: Site, status: SiteStatus) -> SiteCard:
-        if status.last_run is None:
-            return SiteCard(site.root, site.purpose)
-        if key not in self._histories or self._histories[key][0] != status.last_run.run:
-            self._histories[key] = status.last_run.run, _past(site)
+    def _history(self, key: SiteKey, site: Site, status: SiteStatus, options: Options) -> SiteCard:
+        # An audit's findings are stored a moment after its run has ended.
+        latest = site.purpose is Purpose.AUDIT and _audit_codes(site)
+        version = status.last_run, latest, options.skip, options.baseline
+        if key not in self._histories or self._histories[key][0] != version:
+            self._histories[key] = version, _past(site, options)
         return self._histories[key][1]
 
-    def _href(self, report: Path | None) -> str | None:
-        if report is None or not report.is_file():
-            return None
-        if report.absolute().anchor != self._folder.absolute().anchor:  # No path leads to another drive.
-            return report.absolute().as_uri()
-        return quote(Path(os.path.relpath(report, self._folder)).as_posix())
+
+def status_page(
+    cards: Sequence[SiteCard], sites: Sequence[ScheduledSite], folder: Path, now: datetime
+) -> str:
+    """Its links start from ``folder``."""
+    reports = {site.id: site.job.options.report for site in sites}
+    linked = [replace(card, report_href=_href(reports.get(card.id), folder)) for card in cards]
+    return "".join(render_sites(linked, now))
 
 
-def _past(site: Site) -> SiteCard:
+def _href(report: Path | None, folder: Path) -> str | None:
+    if report is None or not report.is_file():
+        return None
+    if report.absolute().anchor != folder.absolute().anchor:  # No path leads to another drive.
+        return report.absolute().as_uri()
+    return quote(Path(os.path.relpath(report, folder)).as_posix())
+
+
+def _past(site: Site, options: Options) -> SiteCard:
     """A dry run says nothing of the published sitemap."""
     ended = (run.summary() for run in reversed(Run.of(site, limit=MAX_RUNS_SHOWN)))
     summaries = [summary for summary in ended if summary and summary.status is not Status.DRY_RUN]
-    if not summaries:
-        return SiteCard(site.root, site.purpose)
-    last = summaries[-1]
     card = SiteCard(site.root, site.purpose, list(map(_past_run, summaries)))
-    if last.error:
-        card = replace(card, errors=[last.error])
+    if not summaries:
+        return card
+    last = summaries[-1]
     if site.purpose is Purpose.CRAWL:
-        card = replace(card, warnings=list(_warnings(last)))
-    return card
+        card = card.having(*_crawl_problems(last))
+    else:
+        card = card.having(*_audit_problems(site, options))
+    return card.having(Problem(ERROR, last.error)) if last.error else card
 
 
-def _warnings(summary: Summary) -> Iterator[str]:
-    yield from summary.warnings
+def _crawl_problems(summary: Summary) -> Iterator[Problem]:
+    """Each has the severity that it has in the crawl's report."""
+    if summary.failing:
+        yield Problem(ERROR, f"{counted(summary.failing, 'page')} gave an error or no answer.")
+    for warning in summary.warnings:
+        yield Problem(WARNING, warning)
     linked = [link.url for link in summary.broken_links if link.linked_from]
     if linked:
         broken = counted(summary.outcomes.get(Outcome.NOT_FOUND, 0), "URL")
-        yield f"The crawl met {broken} that cannot be found. A link leads to {linked[0]}"
+        yield Problem(WARNING, f"The crawl met {broken} that cannot be found. A link leads to {linked[0]}")
 
 
-def _with_findings(card: SiteCard, site: Site) -> SiteCard:
-    """Findings do not make a scheduled audit fail, so they are shown as warnings."""
-    counts = Counter[str]()
-    for (code, _), count in alerted_findings(site).items():
-        counts[code] += count
-    found = [f"{code}: {counted(count, 'open finding')}." for code, count in counts.most_common()]
-    return replace(card, warnings=[*card.warnings, *found])
+def _audit_codes(site: Site) -> dict[str, int]:
+    """How many findings of each code the last audit had."""
+    records = (audit_record(run) for run in Run.of(site, limit=MAX_RUNS_SHOWN))
+    return next((record.codes for record in records if record), {})
+
+
+def _audit_problems(site: Site, options: Options) -> Iterator[Problem]:
+    """The errors and warnings of the audit's report."""
+    counts = _audit_codes(site)
+    if options.baseline and options.baseline.is_file():
+        new = new_findings(recorded_findings(site), read_baseline(options.baseline))
+        counts = Counter(finding.code for finding in new)
+    for name, count in counts.items():
+        code = CODES.get(name)
+        if code and name not in options.skip and code.severity in _CONDITIONS:
+            text = f"{code.when.replace('`', '')} ({name}, {counted(count, 'finding')})"
+            yield Problem(_CONDITIONS[code.severity], text)
 
 
 def _past_run(summary: Summary) -> PastRun:
@@ -161,22 +197,21 @@ def _past_run(summary: Summary) -> PastRun:
 def _with_present(card: SiteCard, status: SiteStatus, now: datetime) -> SiteCard:
     card, run = replace(card, next_run=status.next_run), status.current_run
     if run:
-        card = replace(card, progress=f"{run.status.capitalize()}: {run.done:,} done, {run.queued:,} to go")
+        card = replace(card, activity=Activity(run.status, run.done, run.queued))
     if run and run.status is not Stage.INTERRUPTED:
         return card
     if run:
-        warning = "A run was interrupted. The same command, or the schedule, will resume it."
-        card = replace(card, warnings=[warning, *card.warnings])
+        card = card.having(Problem(INTERRUPTED, "A run was interrupted. The next one goes on from there."))
     if status.next_run and now - status.next_run > MAX_DELAY:
-        error = "The next run is overdue. Check that `schedule`, or its timer, is running."
-        card = replace(card, errors=[*card.errors, error])
+        text = "The next run is overdue. Check that `schedule`, or its timer, is running."
+        card = card.having(Problem(OVERDUE, text))
     return card
 
 
 @contextmanager
 def kept_fresh(
     path: Path | None,
-    jobs: Sequence[Job],
+    current_sites: Callable[[], Sequence[ScheduledSite]],
     failures: Callable[[], Failures],
     log: Callable[[str], None],
 ) -> Iterator[None]:
@@ -184,11 +219,14 @@ def kept_fresh(
     if path is None:
         yield
         return
-    page, is_over = StatusPage(jobs, (), path.parent), Event()
+    cards, is_over = SiteCards(), Event()
 
     def write() -> None:
+        sites = current_sites()
+        now = (sites and sites[0].job.options.now) or current_time()
         try:
-            write_report("--status-page", path, page.text(jobs[0].options.now or current_time(), failures()))
+            text = status_page(cards.read(sites, now, failures()), sites, path.parent, now)
+            write_report("--status-page", path, text)
         except SitemapCrawlerError as error:
             log(f"{error} The sites are still run.")
 

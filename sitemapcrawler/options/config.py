@@ -29,7 +29,7 @@ TIMING_KEYS = ("every", "cron", "timezone", "time-zone", "tz")
 _FIELDS = {key_of(name): name for name in Options.model_fields}
 _PATH_METAVARS = ("FILE", "DIR", "FILE|URL", "FILE.xlsx|DIR")
 _PATH_FIELDS = [name for name, about in ABOUT.items() if about.metavar in _PATH_METAVARS]
-_BACKSLASH_IN_QUOTES = re.compile(rb'= ?"[\w:. -]{0,260}\\')
+_BACKSLASH_IN_QUOTES = re.compile(r'= ?"[\w:. -]{0,260}\\')
 _BACKSLASH_ADVICE = r" In a config file, put a Windows path in single quotes: out = 'C:\site\public'"
 
 
@@ -80,19 +80,28 @@ def read_config(path: Path | None) -> Config:
     if path is None and not DEFAULT_CONFIG.exists():
         return Config()
     path = path or DEFAULT_CONFIG
+    return parse_config(config_text(path), path)
+
+
+def config_text(path: Path) -> str:
     try:
         with path.open("rb") as file:
             data = file.read(MAX_CONFIG_BYTES + 1)
         if len(data) > MAX_CONFIG_BYTES:
             raise UsageError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes, too large for a config file.")
-        values = spelled(tomllib.loads(data.decode("utf-8-sig")))
+        return data.decode("utf-8-sig")
     except OSError as error:
         raise UsageError(f"Cannot read the config file {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not in UTF-8, as TOML requires. Save it with that encoding.") from None
+
+
+def parse_config(text: str, path: Path) -> Config:
+    try:
+        values = spelled(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         advice = ""
-        if _BACKSLASH_IN_QUOTES.search(data):
+        if _BACKSLASH_IN_QUOTES.search(text):
             advice = _BACKSLASH_ADVICE
         raise UsageError(f"{path} is not valid TOML: {error}.{advice}") from None
     tables = values.pop("site", [])
@@ -202,7 +211,7 @@ def is_audit(table: Source) -> bool:
 
 def table_options(config: Config, table: Source, overrides: Sequence[Source]) -> Options:
     """``overrides`` beat the table, as the table beats the top of the file."""
-    not_options = {*ADDRESS_KEYS, *TIMING_KEYS, "job"}
+    not_options = {*ADDRESS_KEYS, *TIMING_KEYS, "job", "name"}
     if is_audit(table):
         not_options.add("sitemap")
     return gather(config.defaults, _without(table, not_options), *overrides)

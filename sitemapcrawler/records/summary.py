@@ -88,6 +88,8 @@ class Summary:
     """Of a dry run only, like the next two: the first ``MAX_URLS_NAMED``."""
     changed_urls: tuple[str, ...] = ()
     removed_urls: tuple[str, ...] = ()
+    failing: int = 0
+    """The URLs that gave an error or no answer, whether or not they stay listed for now."""
 
     def warned(self, *warnings: str | None) -> "Summary":
         return replace(self, warnings=(*self.warnings, *filter(None, warnings)))

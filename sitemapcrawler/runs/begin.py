@@ -62,7 +62,7 @@ def exclusive_run(job: Job, task: str | None = None) -> Iterator[Run]:
     with Database(job.state) as database:
         leases.end_frozen_transactions(database)
         site = Site.register(database, job.scope.root, job.purpose)
-        with database.lock(f"run-{site.id}") as is_held:
+        with leases.run_lock(site) as is_held:
             newest = Run.newest(site)
             unfinished = newest if newest and newest.is_open() else None
             in_fleet = unfinished and unfinished.task and (task or _has_busy_workers(unfinished))

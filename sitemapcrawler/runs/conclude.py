@@ -92,6 +92,7 @@ class _Conclusion:
             changed=counts.changes[Change.CHANGED],
             removed=counts.changes[Change.REMOVED],
             partial=counts.is_partial,
+            failing=counts.failing,
             outcomes={outcome: counts.outcomes[outcome] for outcome in Outcome if counts.outcomes[outcome]},
             reasons=counts.reasons(),
             broken_links=broken_links(self._run, list(broken)),

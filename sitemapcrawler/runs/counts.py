@@ -101,6 +101,12 @@ class RunCounts:
         if response.canonical and record.url_id in self._evidence.links.ignored_canonicals:
             self._faults.add(self._evidence.links.ignored_canonicals[record.url_id], url)
 
+    @property
+    def failing(self) -> int:
+        """A listed page has a reason only in its days of grace."""
+        kinds = Outcome.LISTED, Outcome.HTTP_ERROR, Outcome.UNREACHABLE
+        return sum(self._reasons[outcome].counts.total() for outcome in kinds)
+
     def reasons(self) -> tuple[Reason, ...]:
         found = [
             Reason(outcome, *each)

@@ -1,4 +1,4 @@
-"""When a site runs: ``every = "6h"``, or ``cron = "0 3 * * *"`` in a time zone."""
+"""When a site runs: ``every = "6h"``, ``cron = "0 3 * * *"`` in a time zone, or ``every = "never"``."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
@@ -13,6 +13,7 @@ from sitemapcrawler.dates import current_time, utc
 from sitemapcrawler.options.values import Duration
 
 MAX_INTERVAL = timedelta(days=366)
+NEVER = datetime.max.replace(tzinfo=UTC)
 
 _CRON_FIELDS = 5
 _CRON_NICKNAMES = {
@@ -48,17 +49,27 @@ class Cron:
         return next(time for time in times if time > moment)
 
 
-Cadence = Every | Cron
+@dataclass(frozen=True)
+class OnRequest:
+    """It runs only when somebody asks."""
+
+    def after(self, moment: datetime) -> datetime:
+        return NEVER
 
 
-def read_interval(value: object) -> timedelta:
+Cadence = Every | Cron | OnRequest
+
+
+def read_every(value: object) -> Every | OnRequest:
+    if str(value).strip().lower() == "never":
+        return OnRequest()
     try:
         interval = _DURATION.validate_python(value)
     except ValidationError:
         raise ValueError('should be a length of time, a second or more, such as "6h" or "2d"') from None
     if interval > MAX_INTERVAL:
         raise ValueError(f"should be at most {MAX_INTERVAL.days} days")
-    return interval
+    return Every(interval)
 
 
 def read_cron(value: object) -> str:

@@ -22,7 +22,7 @@ from platformdirs import user_log_path, user_state_path
 
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.schedule.cadence import Cadence
+from sitemapcrawler.schedule.cadence import Cadence, OnRequest
 from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.store.database import is_server
 from sitemapcrawler.store.sites import Purpose
@@ -47,7 +47,8 @@ class Call:
 
     @property
     def shortest_gap(self) -> timedelta:
-        return min(map(_shortest_gap, {site.cadence for site in self.sites}))
+        cadences = {site.cadence for site in self.sites} - {OnRequest()}
+        return min(map(_shortest_gap, cadences), default=timedelta(days=1))
 
 
 def systemd(call: Call) -> str:

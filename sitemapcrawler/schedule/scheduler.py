@@ -4,11 +4,10 @@ The state decides when that is, so a restart, or a crawl by hand, is taken into 
 """
 
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 
 from sitemapcrawler.dates import current_time, w3c
 from sitemapcrawler.errors import SitemapCrawlerError
@@ -16,7 +15,7 @@ from sitemapcrawler.records.summary import Status
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import StoppedError
 from sitemapcrawler.schedule.alerts import AlertedError, alert, clear_alert
-from sitemapcrawler.schedule.cadence import Cadence, Every
+from sitemapcrawler.schedule.cadence import NEVER, Cadence, Every, OnRequest
 from sitemapcrawler.schedule.sites import ScheduledSite, stored_site
 from sitemapcrawler.store.leases import Stage, stage
 from sitemapcrawler.store.runs import Run
@@ -53,7 +52,11 @@ class LastRun:
 
 def due_time(cadence: Cadence, last: LastRun | None, now: datetime) -> datetime:
     """However many runs were missed, the answer is one moment, so one run makes up for them all."""
-    if last is None or last.stage is Stage.INTERRUPTED or last.began > now + MAX_CLOCK_STEP:
+    if last and last.stage is Stage.INTERRUPTED:
+        return now
+    if cadence == OnRequest():
+        return NEVER
+    if last is None or last.began > now + MAX_CLOCK_STEP:
         return now
     return cadence.after(last.began)
 
@@ -73,31 +76,54 @@ def last_run(job: Job) -> LastRun | None:
 
 def remember_next_run(job: Job, moment: datetime) -> None:
     with stored_site(job) as site:
-        site.remember(next_run=moment)
+        site.remember(next_run=None if moment == NEVER else moment)
 
 
 class SiteRunner:
-    """Runs one site whenever it is due, one run at a time."""
+    """Runs one site whenever it is due or asked for, one run at a time."""
 
     def __init__(self, site: ScheduledSite, start: Start, log: Log) -> None:
         self.site = site
-        self._job = site.job
-        self._cadence = site.cadence
         self._start = start
         self._log = log
         self._retry = FIRST_RETRY
-        self.is_forced = False
-        """Whether it runs even when it is not due."""
+        self._overrides_guard = False
+        self._stopped_at: datetime | None = None
+        self.stop = Event()
+        """Ends the present check, and its run."""
+        self.is_asked = False
+        """Whether it is to run once even though it is not due."""
+        self.is_running = False
         self.next_check: datetime | None = None
         """None for at once."""
         self.failure: str | None = None
         """Why the last attempt failed."""
+        self.is_failure_on_record = False
 
-    def check(self, stop: Event, by_timer: bool = False) -> None:
+    @property
+    def _job(self) -> Job:
+        return self.site.job
+
+    @property
+    def _cadence(self) -> Cadence:
+        return self.site.cadence
+
+    def ask(self, overrides_guard: bool = False) -> None:
+        """Have it run at its next turn, unless it is running already."""
+        if not self.is_running:
+            self._overrides_guard, self._stopped_at, self.is_asked = overrides_guard, None, True
+
+    def stop_until_next_time(self) -> None:
+        """Stop its run, which would otherwise be resumed at once."""
+        self._stopped_at, self.is_asked, self._overrides_guard = self._now(), False, False
+        self.stop.set()
+
+    def check(self, by_timer: bool = False) -> None:
         """Run the site if it is due. Never raises, so that one site's failure stops no other site."""
         self.next_check, self.failure = None, None
+        is_asked = self.is_asked
         try:
-            self.next_check = self._run_if_due(stop, self._leeway() if by_timer else timedelta())
+            self.next_check = self._run_if_due(is_asked, self._leeway() if by_timer else timedelta())
             if not self._job.options.dry_run:
                 remember_next_run(self._job, self.next_check)
         except StoppedError:
@@ -106,25 +132,35 @@ class SiteRunner:
         except Exception as error:
             self._fail(error)
             self.next_check = self.next_check or self._next_try()
-        self._log_lines(f"Next run at {w3c(self.next_check)}.")
+        finally:
+            if is_asked:
+                self.is_asked = self._overrides_guard = False
+            self.is_running = False
+        if self.next_check != NEVER:
+            self._log_lines(f"Next run at {w3c(self.next_check)}.")
 
-    def _run_if_due(self, stop: Event, leeway: timedelta) -> datetime:
+    def _run_if_due(self, is_asked: bool, leeway: timedelta) -> datetime:
         before, now = last_run(self._job), self._now()
         due = due_time(self._cadence, before, now)
-        if due > now + leeway and not self.is_forced:
+        if self._stopped_at:
+            due = max(due, self._cadence.after(self._stopped_at))
+        if due > now + leeway and not is_asked:
             return due
         if before and before.stage is Stage.RUNNING:
             message = "Its last run is still under way in another process."
             self._log_lines(message)
-            if self.is_forced:
+            if is_asked:
                 self.failure = message
             return self._next_try()
         if before and before.stage is Stage.INTERRUPTED:
             self._log_lines("Resuming.")
         else:
             self._log_lines("Starting.")
+        self.is_running, site = True, self.site
+        if is_asked and self._overrides_guard:
+            site = replace(site, job=replace(site.job, options=site.job.options.but(force=True)))
         try:
-            self._log_lines(self._start(self.site, stop))
+            self._log_lines(self._start(site, self.stop))
             clear_alert(self._job.scope.root, self._job.options, self._job.purpose)
         except SitemapCrawlerError as error:
             self._fail(error)
@@ -144,6 +180,8 @@ class SiteRunner:
         """The state still shows the site as due, so only this pause prevents a tight loop of retries."""
         now, pause = self._now(), self._retry
         self._retry = min(2 * pause, MAX_RETRY)
+        if self._cadence == OnRequest():
+            return NEVER
         return min(now + pause, self._cadence.after(now))
 
     def _leeway(self) -> timedelta:
@@ -159,10 +197,10 @@ class SiteRunner:
         message = str(error)
         if not isinstance(error, SitemapCrawlerError):
             message = f"{type(error).__name__}: {message}"
-        self.failure = without_passwords(message)
+        self.failure, self.is_failure_on_record = without_passwords(message), isinstance(error, AlertedError)
         self._log_lines(f"Failed: {self.failure}")
         job = self._job
-        if isinstance(error, AlertedError):
+        if self.is_failure_on_record:
             clear_alert(job.scope.root, job.options, job.purpose)
             return
         warning = alert(job.scope.root, self.failure, job.options, job.purpose)
@@ -180,55 +218,83 @@ class SiteRunner:
 class Scheduler:
     """Only ever reads ``stop``, so that a signal handler can set it without meeting a held lock."""
 
-    def __init__(self, sites: Sequence[ScheduledSite], start: Start, log: Log, jobs: int, stop: Event):
-        self._sites = [SiteRunner(site, start, log) for site in sites]
-        self._jobs, self._stop = jobs, stop
-        self._waiting = deque(self._sites)
+    def __init__(
+        self, sites: Callable[[], Sequence[ScheduledSite]], start: Start, log: Log, jobs: int, stop: Event
+    ) -> None:
+        """``sites`` gives the same list until they have changed."""
+        self._current_sites, self._start, self._log, self._jobs, self._stop = sites, start, log, jobs, stop
+        self._lock = Lock()
+        self._sites: Sequence[ScheduledSite] = ()
+        self._runners: dict[str, SiteRunner] = {}
+        self._waiting: list[SiteRunner] = []
         self._running: dict[SiteRunner, Thread] = {}
-        self._not_due: list[SiteRunner] = []
+        self.runners()
+
+    def runners(self) -> dict[str, SiteRunner]:
+        """By the id of their site. A site that is gone is stopped, and an edit counts from the next run."""
+        with self._lock:
+            sites = self._current_sites()
+            if sites is not self._sites:
+                earlier, runners = dict(self._runners), {}
+                for site in sites:
+                    runner = earlier.pop(site.id, None) or SiteRunner(site, self._start, self._log)
+                    if (runner.site.job, runner.site.cadence) != (site.job, site.cadence):
+                        runner.next_check = None
+                    runner.site, runners[site.id] = site, runner
+                for gone in earlier.values():
+                    gone.stop_until_next_time()
+                self._sites, self._runners = sites, runners
+            return self._runners
+
+    def sites(self) -> Sequence[ScheduledSite]:
+        return self._sites
 
     def run_once(self, even_if_not_due: bool = False) -> bool:
         """Run what is due. False if any site failed."""
-        for site in self._sites:
-            site.is_forced = even_if_not_due
+        runners = list(self.runners().values())
+        for runner in runners:
+            runner.is_asked = even_if_not_due
+        self._waiting += runners
         while (self._waiting or self._running) and not self._stop.is_set():
             self._advance(by_timer=True)
-        self._wait_for_threads()
-        return not self.failures()
+        self._stop_threads()
+        return not any(runner.failure for runner in runners)
 
     def failures(self) -> list[tuple[Job, str]]:
-        """Each site whose last attempt failed, and why."""
-        return [(runner.site.job, runner.failure) for runner in self._sites if runner.failure]
+        """Each site whose last attempt failed in a way that its state may not show, and why."""
+        failed = [(each, each.failure) for each in self._runners.values() if not each.is_failure_on_record]
+        return [(runner.site.job, failure) for runner, failure in failed if failure]
 
     def run_until_stopped(self, clock: Callable[[], datetime] = current_time) -> None:
         """Reads the clock again and again, since one long sleep would not count the time of a suspend."""
         latest = clock()
         while not self._stop.is_set():
-            self._advance(by_timer=False)
             now = clock()
             has_stepped_back = now < latest - MAX_CLOCK_STEP
             if has_stepped_back or now > latest:
                 latest = now
-            not_due, self._not_due = self._not_due, []
-            for site in not_due:
-                if has_stepped_back or site.next_check is None or site.next_check <= now:
-                    self._waiting.append(site)
-                else:
-                    self._not_due.append(site)
-        self._wait_for_threads()
+            runners, busy = self.runners(), {*self._waiting, *self._running}
+            self._waiting = [runner for runner in self._waiting if runners.get(runner.site.id) is runner]
+            for runner in runners.values():
+                is_due = has_stepped_back or runner.next_check is None or runner.next_check <= now
+                if runner not in busy and (is_due or runner.is_asked):
+                    self._waiting.append(runner)
+            self._advance(by_timer=False)
+        self._stop_threads()
 
     def _advance(self, by_timer: bool) -> None:
         while self._waiting and len(self._running) < self._jobs:
-            site = self._waiting.popleft()
+            runner = self._waiting.pop(0)
+            runner.stop.clear()
             # A daemon, so that a thread which waits on a dead server cannot keep the process from ending.
-            self._running[site] = Thread(target=site.check, args=(self._stop, by_timer), daemon=True)
-            self._running[site].start()
+            self._running[runner] = Thread(target=runner.check, args=(by_timer,), daemon=True)
+            self._running[runner].start()
         time.sleep(_BUSY_SECONDS if self._waiting or by_timer else _IDLE_SECONDS)
-        for site in [site for site, thread in self._running.items() if not thread.is_alive()]:
-            del self._running[site]
-            self._not_due.append(site)
+        self._running = {runner: thread for runner, thread in self._running.items() if thread.is_alive()}
 
-    def _wait_for_threads(self) -> None:
+    def _stop_threads(self) -> None:
+        for runner in self._running:
+            runner.stop.set()
         deadline = time.monotonic() + STOP_SECONDS
         for thread in self._running.values():
             thread.join(max(deadline - time.monotonic(), 0))

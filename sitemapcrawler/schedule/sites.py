@@ -1,11 +1,13 @@
 """The ``[[site]]`` tables of a config file, all checked before any of them runs."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+import zlib
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
+from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from sitemapcrawler.audits.report import require_known_codes
 from sitemapcrawler.delivery.upload import without_login
@@ -26,7 +28,7 @@ from sitemapcrawler.options.fields import Options
 from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs
 from sitemapcrawler.runs.begin import check
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.schedule.cadence import Cadence, Cron, Every, read_cron, read_interval, read_zone
+from sitemapcrawler.schedule.cadence import Cadence, Cron, read_cron, read_every, read_zone
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.database import Database, is_server
 from sitemapcrawler.store.sites import Purpose, Site
@@ -35,7 +37,7 @@ from sitemapcrawler.text import did_you_mean
 _T = TypeVar("_T")
 
 _CADENCE_KEYS = ("every", "cron")
-_ZONE_KEYS = tuple(key for key in TIMING_KEYS if key not in _CADENCE_KEYS)
+ZONE_KEYS = tuple(key for key in TIMING_KEYS if key not in _CADENCE_KEYS)
 _EXAMPLE = '[[site]]\nurl = "https://example.com/"\nout = "public"\nevery = "6h"'
 
 
@@ -47,19 +49,30 @@ class ScheduledSite:
     """Its table, as messages name it."""
     sitemaps: tuple[str, ...] = ()
     """For an audit, those to read in place of the ones that the site names."""
+    name: str = ""
+    written: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    """The keys of its own table, and the file's keys for when sites run."""
+
+    @cached_property
+    def id(self) -> str:
+        """The same for as long as the table names the same job, on the same site, in the same state."""
+        return f"{zlib.crc32(ascii(_site_in_state(self.job)).encode()):08x}"
 
 
 def read_sites(config: Config, overrides: Sequence[Source]) -> list[ScheduledSite]:
     """``overrides`` beat every table, as a table beats the top of the file."""
+    sites = [_site(table, config, overrides) for table in config.sites]
+    for claim, advice in _CLAIMS:
+        _refuse_shared(sites, claim, advice)
+    return sites
+
+
+def require_sites(config: Config) -> None:
     if not config.sites:
         problem = f"There is no {DEFAULT_CONFIG} here, and no --config."
         if config.path:
             problem = f"{config.path} has no [[site]] table."
         raise UsageError(f"{problem} schedule takes its sites from a config file like this:\n\n{_EXAMPLE}")
-    sites = [_site(table, config, overrides) for table in config.sites]
-    for claim, advice in _CLAIMS:
-        _refuse_shared(sites, claim, advice)
-    return sites
 
 
 def tables_of(site: str, sites: Sequence[ScheduledSite]) -> list[ScheduledSite]:
@@ -109,7 +122,8 @@ def _site(table: Source, config: Config, overrides: Sequence[Source]) -> Schedul
     if "sitemap" in table.values:
         names = _read(table, "sitemap", _addresses)
         sitemaps = [name if "://" in name else str(table.folder / name) for name in names]
-    return ScheduledSite(job, _cadence(table, config.timing, place), place, tuple(sitemaps))
+    cadence, name = _cadence(table, config.timing, place), str(table.values.get("name", "")).strip()
+    return ScheduledSite(job, cadence, place, tuple(sitemaps), name, {**config.timing.values, **table.values})
 
 
 def _job(site: str, options: Options, purpose: Purpose) -> Job:
@@ -135,14 +149,14 @@ def _cadence(table: Source, defaults: Source, place: str) -> Cadence:
     """The table's cadence, else the file's. Both are read, so that a wrong one is always reported."""
     zone: tzinfo = UTC
     for source in (defaults, table):
-        key = _one_of(source, _ZONE_KEYS)
+        key = _one_of(source, ZONE_KEYS)
         if key:
             zone = _read(source, key, read_zone)
     cadence: Cadence | None = None
     for source in (defaults, table):
         key = _one_of(source, _CADENCE_KEYS)
         if key == "every":
-            cadence = Every(_read(source, key, read_interval))
+            cadence = _read(source, key, read_every)
         elif key == "cron":
             cadence = Cron(_read(source, key, read_cron), zone)
     if cadence is None:

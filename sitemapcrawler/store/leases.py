@@ -5,7 +5,8 @@ has a lease too: the right to run one such process. The broker's messages only n
 may come twice or never, and the run still has as many slices as it was given.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from uuid import uuid4
@@ -143,8 +144,18 @@ def stage(run: Run) -> Stage:
     if run.task:
         slices, now = _leases(run, _IS_SLICE & (workers.c.slots == _RUNNING))
         return Stage.RUNNING if any(_is_current(each.expires, now) for each in slices) else Stage.QUEUED
-    with run.site.database.lock(f"run-{run.site.id}") as is_free:
+    database, site_id = run.site.database, run.site.id
+    with database.lock(f"ask-{site_id}", wait=True), database.lock(f"run-{site_id}") as is_free:
         return Stage.INTERRUPTED if is_free else Stage.RUNNING
+
+
+@contextmanager
+def run_lock(site: Site) -> Iterator[bool]:
+    """Whether this process may run the site. ``stage`` holds the lock for a moment, and is waited for."""
+    with ExitStack() as held:
+        with site.database.lock(f"ask-{site.id}", wait=True):
+            is_held = held.enter_context(site.database.lock(f"run-{site.id}"))
+        yield is_held
 
 
 def begin_slice(run: Run, lease: str) -> float | None:

@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from sitemapcrawler.fleet import status_page
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.runs.job import Job
+from sitemapcrawler.schedule.cadence import OnRequest
+from sitemapcrawler.schedule.sites import ScheduledSite
 from tests.support.reports import PHONE
 from tests.support.site import Site
 
@@ -32,7 +34,7 @@ def test_the_schedule_keeps_one_page_for_all_sites_with_the_failing_first(site, 
         other.page("/robots.txt", status=503)
         run(*flags, "--now", "2026-06-16T12:00:00Z", exit=3)
     page = opened("www/status.html", PHONE)
-    expect(page.locator("h1")).to_have_text("1 of 2 sites failing")
+    expect(page.locator("h1")).to_have_text("1 of 2 sites needs attention")
     expect(page.locator("h2")).to_have_text([other.url, site.url])
     down, growing = page.locator("article").all()
     expect(down.locator(".problems li")).to_contain_text(["robots.txt answers 503"])
@@ -51,7 +53,7 @@ def test_the_warnings_of_a_failing_site_fold(site, run, opened, tmp_path):
     page = opened("status.html")
     expect(page.locator(".problems li:visible")).to_contain_text(["Nothing was published"])
     expect(page.get_by_text(f"{site.url}gone")).to_be_hidden()
-    page.get_by_text("more warning").click()
+    page.get_by_text("more problem").click()
     expect(page.get_by_text(f"A link leads to {site.url}gone")).to_be_visible()
 
 
@@ -86,8 +88,9 @@ def test_the_page_never_replaces_a_file_that_is_needed(site, run, tmp_path):
 def test_the_page_is_rewritten_while_the_schedule_runs(tmp_path, monkeypatch):
     monkeypatch.setattr(status_page, "REFRESH_SECONDS", 0.01)
     job = Job.of("https://example.com/", Options(state=str(tmp_path / "state.db")))
+    site = ScheduledSite(job, OnRequest(), "its table")
     path, failures = tmp_path / "status.html", []
-    with status_page.kept_fresh(path, [job], lambda: failures, pytest.fail):
+    with status_page.kept_fresh(path, lambda: [site], lambda: failures, pytest.fail):
         failures.append((job, "The disk is full."))
         deadline = time.monotonic() + 30
         while "The disk is full." not in path.read_text(errors="replace"):

@@ -32,7 +32,7 @@ def leave_a_run(site, stop=None):
 @contextmanager
 def running(sites, start, jobs, clock=current_time):
     stop, lines = Event(), []
-    scheduler = Scheduler(sites, start, lines.append, jobs, stop)
+    scheduler = Scheduler(lambda: sites, start, lines.append, jobs, stop)
     thread = Thread(target=scheduler.run_until_stopped, args=(clock,))
     thread.start()
     try:
@@ -75,7 +75,7 @@ def test_a_failure_that_leaves_no_run_is_tried_again_after_ever_longer_pauses():
     now = current_time()
     runner, pauses = SiteRunner(daily("a", now=now), start, print), []
     for _ in range(9):
-        runner.check(Event())
+        runner.check()
         pauses.append((runner.next_check - now) // timedelta(minutes=1))
     assert pauses == [5, 10, 20, 40, 80, 160, 320, 360, 360]
 
@@ -83,15 +83,15 @@ def test_a_failure_that_leaves_no_run_is_tried_again_after_ever_longer_pauses():
 def test_a_run_in_another_process_is_left_alone_and_a_refused_dry_run_does_not_count():
     lines = []
     with exclusive_run(daily("a", now=current_time() - 2 * DAY).job):
-        assert Scheduler([daily("a")], leave_a_run, lines.append, 1, Event()).run_once()
+        assert Scheduler(lambda: [daily("a")], leave_a_run, lines.append, 1, Event()).run_once()
     assert "still under way" in lines[0]
     leave_a_run(daily("b", dry_run=True))
-    Scheduler([daily("b")], leave_a_run, lines.append, 1, Event()).run_once()
+    Scheduler(lambda: [daily("b")], leave_a_run, lines.append, 1, Event()).run_once()
     assert "https://b.example/ Ran." in lines
 
 
 def test_a_timer_that_ticks_a_moment_early_skips_no_run():
     lines = []
     leave_a_run(daily("a", now=current_time() - DAY + timedelta(seconds=25)))
-    Scheduler([daily("a")], leave_a_run, lines.append, 1, Event()).run_once()
+    Scheduler(lambda: [daily("a")], leave_a_run, lines.append, 1, Event()).run_once()
     assert "https://a.example/ Ran." in lines

@@ -2,22 +2,37 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from enum import StrEnum
 
 from sitemapcrawler.reports.html.document import render_document
 
 _CHART_WIDTH, _CHART_HEIGHT, _CHART_MARGIN = 220, 44, 5
 
 
-class SiteCondition(StrEnum):
-    """From the gravest down."""
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    tone: str
+    """A class of styles/base.css."""
+    badge: str = ""
+    """What stands beside each problem of this kind."""
 
-    FAILING = "error"
-    WARNED = "warning"
-    NEW = "plain"
-    WELL = "good"
+
+# Errors and warnings are those of the site's own report. What only the schedule knows has other words.
+ERROR = Condition("With errors", "error", "Error")
+OVERDUE = Condition("Overdue", "error", "Overdue")
+INTERRUPTED = Condition("Interrupted", "warning", "Stopped")
+WARNING = Condition("With warnings", "warning", "Warning")
+NEW = Condition("Not run yet", "plain")
+FINE = Condition("Fine", "good")
+_GRAVEST_FIRST = (ERROR, OVERDUE, INTERRUPTED, WARNING, NEW, FINE)
+
+
+@dataclass(frozen=True)
+class Problem:
+    condition: Condition
+    text: str
 
 
 @dataclass(frozen=True)
@@ -29,26 +44,37 @@ class PastRun:
 
 
 @dataclass(frozen=True)
+class Activity:
+    """A run that has not ended."""
+
+    stage: str
+    done: int = 0
+    queued: int = 0
+
+
+@dataclass(frozen=True)
 class SiteCard:
     site: str
     job: str
     runs: Sequence[PastRun] = ()
     """The oldest first."""
-    progress: str | None = None
+    problems: Sequence[Problem] = ()
+    activity: Activity | None = None
     next_run: datetime | None = None
-    errors: Sequence[str] = ()
-    warnings: Sequence[str] = ()
+    id: str = ""
+    """That of its ``[[site]]`` table, if it has one."""
+    name: str = ""
     report_href: str | None = None
 
+    def having(self, *problems: Problem) -> "SiteCard":
+        ranked = sorted((*problems, *self.problems), key=lambda each: _GRAVEST_FIRST.index(each.condition))
+        return replace(self, problems=ranked)
+
     @property
-    def condition(self) -> SiteCondition:
-        if self.errors:
-            return SiteCondition.FAILING
-        if self.warnings:
-            return SiteCondition.WARNED
-        if self.runs:
-            return SiteCondition.WELL
-        return SiteCondition.NEW
+    def condition(self) -> Condition:
+        if self.problems:
+            return self.problems[0].condition
+        return FINE if self.runs else NEW
 
     @property
     def sizes(self) -> list[int]:
@@ -63,16 +89,23 @@ class ChartPoint:
 
 
 def render_sites(cards: Sequence[SiteCard], now: datetime) -> Iterator[str]:
-    gravity = list(SiteCondition)
-    return render_document(
-        "sites.html",
-        ["sites"],
-        cards=sorted(cards, key=lambda card: (gravity.index(card.condition), card.site, card.job)),
-        counts=Counter(card.condition for card in cards),
-        now=now,
-        chart_points=_chart_points,
-        chart_size=(_CHART_WIDTH, _CHART_HEIGHT),
-    )
+    return render_document("sites.html", ["sites"], now=now, **site_list(cards))
+
+
+def site_list(cards: Sequence[SiteCard]) -> dict[str, object]:
+    """What site_list.html needs, on the status page and in the app."""
+
+    def rank(card: SiteCard) -> tuple[int, str, bool]:
+        return _GRAVEST_FIRST.index(card.condition), (card.name or card.site).casefold(), card.job != "crawl"
+
+    ranked = sorted(cards, key=rank)
+    return {
+        "cards": ranked,
+        "counts": Counter(card.condition for card in ranked),
+        "in_trouble": sum(bool(card.problems) for card in cards),
+        "chart_points": _chart_points,
+        "chart_size": (_CHART_WIDTH, _CHART_HEIGHT),
+    }
 
 
 def _chart_points(card: SiteCard) -> list[ChartPoint]:
