@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: crawl test test-fast lint benchmark
+.PHONY: crawl ui test test-fast lint benchmark
 
 # make crawl URL=https://example.com/ ARGS='--with images'. With no URL, the demo site.
 # URL reaches the shell as a variable, so that a ? or & in it stays text.
@@ -12,6 +12,10 @@ ifdef URL
 else
 	$(BIN)/python examples/demo.py $(ARGS)
 endif
+
+# The app, in a browser. make ui ARGS='--config clients/sites.toml'
+ui: .venv/installed
+	$(BIN)/sitemapcrawler ui $(ARGS)
 
 # Many tests mostly wait for servers and timers, so there is one process more than there are cores.
 test: .venv/installed-dev

@@ -14,6 +14,9 @@ from sitemapcrawler.system.shell import quote
 from sitemapcrawler.text import printable, without_passwords
 
 COMMANDS_BY_JOB = {
+    "Do it all in a browser": {
+        "ui": "Open the app, and keep its sites fresh while it is up.",
+    },
     "Make a sitemap": {
         "init": "Sample a site, and write a config file for it.",
         "crawl": "Crawl a site or a build folder, and publish its sitemap.",
@@ -99,6 +102,7 @@ def cli() -> None:
 
     \b
     Examples:
+      sitemapcrawler ui
       sitemapcrawler crawl https://example.com/ --out /var/www/html
       sitemapcrawler explain https://example.com/missing-page
       sitemapcrawler audit https://example.com/ --format html --output report.html

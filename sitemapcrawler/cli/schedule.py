@@ -105,15 +105,36 @@ def _log_to(context: click.Context, parameter: click.Parameter, path: Path | Non
         raise UsageError(f"Cannot write --log {path}: {error.strerror}. Name another file.") from None
 
 
-@click.command("schedule", cls=_AlertingCommand)
-@click.option("--once", is_flag=True, help="Run the sites that are due, and exit.")
-@click.option("--run", "only_site", metavar="URL", help="Run this site's tables now, due or not, and exit.")
-@click.option(
+jobs_flag = click.option(
     "--jobs",
     type=click.IntRange(1, MAX_JOBS),
     metavar="N",
     help=f"The most sites that run at once. Default: {DEFAULT_JOBS}.",
 )
+
+
+class StopSignals:
+    """From now on, Ctrl-C and SIGTERM only set ``stop``."""
+
+    def __init__(self) -> None:
+        self.stop = Event()
+        self.exit_code = 0
+        self._has_come = False
+        for number in STOP_SIGNALS:
+            signal.signal(number, self._on_signal)
+
+    def _on_signal(self, number: int, frame: object) -> None:
+        # A second signal may come while the first holds the event's lock.
+        if not self._has_come:
+            self._has_come = True
+            self.exit_code = EXIT_INTERRUPTED if number == signal.SIGINT else 0
+            self.stop.set()
+
+
+@click.command("schedule", cls=_AlertingCommand)
+@click.option("--once", is_flag=True, help="Run the sites that are due, and exit.")
+@click.option("--run", "only_site", metavar="URL", help="Run this site's tables now, due or not, and exit.")
+@jobs_flag
 @click.option(
     "--print",
     "recipe",
@@ -178,34 +199,25 @@ def command(
     can_run = [_can_run(site) for site in sites]
     for recipient in _recipients():
         clear_alert(_config_name(), recipient)
-    stop = Event()
-    signals: list[int] = []
-
-    def on_signal(number: int, frame: object) -> None:
-        signals.append(number)
-        if len(signals) == 1:
-            stop.set()
-
-    for number in STOP_SIGNALS:
-        signal.signal(number, on_signal)
+    signals = StopSignals()
     file = None
     if config.path and not once:
         file = SiteFile(config.path, overrides, check_lasting_table, _on_edit)
-    scheduler = Scheduler(file.sites if file else lambda: sites, start, log, jobs or DEFAULT_JOBS, stop)
+    scheduler = Scheduler(
+        file.sites if file else lambda: sites, start, log, jobs or DEFAULT_JOBS, signals.stop
+    )
     with kept_fresh(status_page, scheduler.sites, scheduler.failures, log):
         if once:
             went_well = scheduler.run_once(even_if_not_due=bool(only_site))
-            if not signals and not any(can_run):
+            if not signals.stop.is_set() and not any(can_run):
                 return UsageError.exit_code
-            if not signals:
+            if not signals.stop.is_set():
                 return 0 if went_well else RefusedError.exit_code
         else:
             log(f"Keeping {counted(len(sites), 'site')} fresh.")
             scheduler.run_until_stopped()
     log("Stopped.")
-    if signals[0] == signal.SIGINT:
-        return EXIT_INTERRUPTED
-    return 0
+    return signals.exit_code
 
 
 def _refuse_fixed_time(site: ScheduledSite) -> None:

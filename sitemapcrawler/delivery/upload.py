@@ -6,6 +6,7 @@ made it, or whether a deploy has since wiped the folder.
 """
 
 import re
+import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -17,12 +18,15 @@ from urllib.parse import unquote, urlsplit
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.destinations import Destination, connect
 from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.http.client import Fetcher
+from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.files import Staged, kept_original, obsolete_files
 from sitemapcrawler.publish.published import ORIGINAL, Place, is_index, is_our_file, locations_in, on_site
 from sitemapcrawler.publish.robots import ROBOTS, left_alone, line_to_add, with_line
 from sitemapcrawler.publish.state import digest
 from sitemapcrawler.records.summary import Status, Summary
+from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT, PART, TEXT_FILE
 from sitemapcrawler.system.shell import needs_extra
 
@@ -62,6 +66,34 @@ def check_upload(url: str) -> None:
     library = _LIBRARIES.get(urlsplit(url).scheme)
     if library and not find_spec(library):
         raise UsageError(f"--upload {needs_extra('upload')}")
+
+
+@dataclass(frozen=True)
+class UploadTrial:
+    is_served: bool
+    """Whether the site gave the file that was sent, and so whether the folder is the site's own."""
+    names: list[str]
+    """Of what is in the folder."""
+    warning: str | None
+
+
+def try_upload(options: Options, scope: Scope) -> UploadTrial:
+    """Send a small file, ask the site for it, and delete it again. No folder is made."""
+    assert options.upload
+    name, is_served = f"sitemapcrawler-test-{secrets.token_hex(6)}.txt", False
+    try:
+        with connect(options.upload, options) as destination:
+            destination.write(name, name.encode())
+            try:
+                with suppress(NoAnswerError):
+                    response = Fetcher(options.but(retries=0), scope.source_root).get(scope.root + name)
+                    is_served = response.status == 200 and response.body == name.encode()
+            finally:
+                destination.delete(name)
+            return UploadTrial(is_served, sorted(destination.names), destination.warning)
+    except Exception as error:  # The libraries of the four services share no narrower base class.
+        cause = _cause(error, options.upload)
+        raise RefusedError(f"The trial upload to {without_login(options.upload)} failed: {cause}.") from None
 
 
 def without_login(url: str) -> str:

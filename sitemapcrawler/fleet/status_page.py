@@ -11,7 +11,7 @@ from threading import Event, Thread
 from urllib.parse import quote
 
 from sitemapcrawler.audits.baseline import new_findings, read_baseline
-from sitemapcrawler.audits.codes import CODES, Severity
+from sitemapcrawler.audits.codes import CODES, Code, Severity
 from sitemapcrawler.audits.record import recorded_findings
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import SitemapCrawlerError, UsageError
@@ -175,17 +175,22 @@ def _audit_codes(site: Site) -> dict[str, int]:
     return next((record.codes for record in records if record), {})
 
 
-def _audit_problems(site: Site, options: Options) -> Iterator[Problem]:
-    """The errors and warnings of the audit's report."""
+def audit_counts(site: Site, options: Options) -> dict[Code, int]:
+    """The findings in the report of the last audit, by code: the gravest first, then the commonest."""
     counts = _audit_codes(site)
     if options.baseline and options.baseline.is_file():
         new = new_findings(recorded_findings(site), read_baseline(options.baseline))
         counts = Counter(finding.code for finding in new)
-    for name, count in counts.items():
-        code = CODES.get(name)
-        if code and name not in options.skip and code.severity in _CONDITIONS:
-            text = f"{code.when.replace('`', '')} ({name}, {counted(count, 'finding')})"
-            yield Problem(_CONDITIONS[code.severity], text)
+    codes = [CODES[name] for name in counts if name in CODES and name not in options.skip]
+    codes.sort(key=lambda code: (list(Severity).index(code.severity), -counts[code.name]))
+    return {code: counts[code.name] for code in codes}
+
+
+def _audit_problems(site: Site, options: Options) -> Iterator[Problem]:
+    for code, count in audit_counts(site, options).items():
+        if code.severity in _CONDITIONS:
+            text = f"{code.when.replace('`', '')} ({code.name}, {counted(count, 'finding')})"
+            yield Problem(_CONDITIONS[code.severity], text, code.name)
 
 
 def _past_run(summary: Summary) -> PastRun:

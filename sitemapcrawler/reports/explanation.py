@@ -40,7 +40,8 @@ _TARGETS = {
 }
 
 
-def about(details: PageDetails, run: Run) -> Iterator[tuple[str, str]]:
+def about(details: PageDetails, run: Run, *, with_path_and_change: bool = True) -> Iterator[tuple[str, str]]:
+    """The app draws the click path and the last change itself."""
     page = details.page
     is_crawl = run.site.purpose is Purpose.CRAWL
     outcome: str = page.outcome
@@ -59,14 +60,15 @@ def about(details: PageDetails, run: Run) -> Iterator[tuple[str, str]]:
     # A redirect that no link reaches may be on the way to the start page.
     if is_crawl and page.depth is None and not page.linked_from and page.outcome is not Outcome.REDIRECT:
         yield "found", "only through the site's own sitemap: no link from the start page leads to it"
-    if page.linked_from:
-        first, *later = click_path(page, run)
+    if page.linked_from and with_path_and_change:
+        first, *later = (url + note for url, note in click_path(page, run))
         yield "path", first
         for step in later:
             yield "", f"→ {step}"
     if is_crawl:
         yield from _about_entry(details)
-    yield from _last_change(details.memory, run)
+    if with_path_and_change:
+        yield from _last_change(details.memory, run)
     if details.facts:
         for warning in details.facts.warnings:
             yield "warning", warning
@@ -106,8 +108,8 @@ def _value(value: object, source: str | None) -> str:
     return f"{value} ({_SOURCES.get(source or '', source)})"
 
 
-def click_path(page: Page, run: Run) -> list[str]:
-    """The URLs from the start page to this one. A step that is not a link is labelled."""
+def click_path(page: Page, run: Run) -> list[tuple[str, str]]:
+    """The URLs from the start page to this one, each with a note if the step is not a link."""
     pages, path = Pages(run), {page.url: page}
     while page.linked_from and page.linked_from not in path:
         page = pages.find([page.linked_from])[page.linked_from].page
@@ -115,12 +117,12 @@ def click_path(page: Page, run: Run) -> list[str]:
     kinds = LinkGraph(run).kinds({url: each.linked_from for url, each in path.items() if each.linked_from})
     steps = []
     for url, each in reversed(path.items()):
-        step = url
+        note = ""
         if each.linked_from:
-            step += _STEPS.get(kinds.get(url), "")
+            note += _STEPS.get(kinds.get(url), "")
         if each.outcome is Outcome.REDIRECT:
-            step += " (redirects)"
-        steps.append(step)
+            note += " (redirects)"
+        steps.append((url, note))
     return steps
 
 

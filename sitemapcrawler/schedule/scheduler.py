@@ -133,7 +133,7 @@ class SiteRunner:
             self._fail(error)
             self.next_check = self.next_check or self._next_try()
         finally:
-            if is_asked:
+            if is_asked or self.is_running:
                 self.is_asked = self._overrides_guard = False
             self.is_running = False
         if self.next_check != NEVER:
@@ -157,7 +157,7 @@ class SiteRunner:
         else:
             self._log_lines("Starting.")
         self.is_running, site = True, self.site
-        if is_asked and self._overrides_guard:
+        if self._overrides_guard:
             site = replace(site, job=replace(site.job, options=site.job.options.but(force=True)))
         try:
             self._log_lines(self._start(site, self.stop))

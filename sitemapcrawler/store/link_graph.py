@@ -85,6 +85,16 @@ class LinkGraph:
                     found[url] = kind
         return found
 
+    def followed_from(self, ids: Iterable[int]) -> Iterator[tuple[int, "array[int]"]]:
+        """The ids that a crawl goes on to from each of these: its links, and the target of its redirect."""
+        query = self._observed.with_only_columns(urls.c.id, _seen.links, _seen.redirect_id)
+        for batch in batches(ids, 500):
+            for id, links, redirect in self._site.rows(query.where(urls.c.id.in_(batch))):
+                targets = unpack(links)
+                if redirect is not None:
+                    targets.append(redirect)
+                yield id, targets
+
     def links_in(self, targets: Iterable[str]) -> dict[str, int]:
         """How many other pages link to each."""
         counts = self._counts

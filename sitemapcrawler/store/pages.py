@@ -1,9 +1,10 @@
 """The verdicts of a run: writing them, and every question that is asked of them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import ColumnElement, and_, exists, func, literal, select
 
@@ -13,7 +14,9 @@ from sitemapcrawler.sitemap.entry import ChangeFreq
 from sitemapcrawler.store.database import AnyRow, Query, batches
 from sitemapcrawler.store.encoding import MEMORY_COLUMNS, dump_facts, load_facts, load_memory
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.schema import observations, pages, unfinished, urls, visits
+from sitemapcrawler.store.schema import is_left_out, observations, pages, unfinished, urls, visits
+from sitemapcrawler.store.url_ids import id_of
+from sitemapcrawler.urls import normalise_escapes
 
 
 class Change(StrEnum):
@@ -117,6 +120,33 @@ class Pages:
         for batch in self._site.stream(self._query(outcome), urls.c.url):
             yield from map(_page, batch)
 
+    def with_ids(self) -> Iterator[tuple[int, Page]]:
+        query = self._query(None)
+        with_id = query.with_only_columns(pages.c.url_id, *query.selected_columns)
+        for batch in self._site.stream(with_id, pages.c.url_id):
+            yield from ((row[0], _page(row[1:])) for row in batch)
+
+    def search(
+        self, outcome: Outcome | None, prefix: str | None, words: Sequence[str], after: str, limit: int
+    ) -> list[Page]:
+        """The next few after this URL. With a prefix they come by address, and else as they were found."""
+        query = self._query(outcome).limit(limit)
+        for word in words:
+            in_address = urls.c.url.icontains(normalise_escapes(word), autoescape=True)
+            query = query.where(in_address | pages.c.title.icontains(word, autoescape=True))
+        if prefix:
+            # A stored address is ASCII, so none has a character past the tilde.
+            first = urls.c.url > after if after >= prefix else urls.c.url >= prefix
+            query = query.where(first, urls.c.url < f"{prefix}\x7f").order_by(urls.c.url)
+        else:
+            last_id = id_of(self._site, after) if after else None
+            query = query.where(pages.c.url_id > (-1 if last_id is None else last_id)).order_by(
+                pages.c.url_id
+            )
+            if outcome not in (None, Outcome.LISTED):
+                query = query.where(is_left_out)
+        return list(map(_page, self._site.rows(query)))
+
     def details(self, outcome: Outcome | None = None) -> Iterator[list[PageDetails]]:
         for batch in self._site.stream(self._with_evidence(self._query(outcome)), urls.c.url, 500):
             yield list(map(_details, batch))
@@ -185,7 +215,7 @@ class Pages:
 _OWN_FIELDS = [name for name in PageRow.__slots__ if name not in ("verdict", "values", "memory", "failure")]
 
 
-def _page(row: AnyRow) -> Page:
+def _page(row: Sequence[Any]) -> Page:
     url, outcome, reason, status, depth, parent, target = row[:7]
     lastmod, source, changefreq, priority, title = row[7:12]
     source, changefreq = source and LastmodSource(source), changefreq and ChangeFreq(changefreq)

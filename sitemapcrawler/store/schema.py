@@ -24,6 +24,7 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    literal_column,
 )
 
 from sitemapcrawler.records.visit import ReplacedContent
@@ -284,6 +285,14 @@ pages = _site_table(
     Column("distrusts_declared", Boolean),
     Column("given_lastmod", Moment),
     Column("future_lastmod", Moment),
+)
+# Only a query that has this very condition uses the index, so it changes the plan of no other.
+is_left_out = pages.c.outcome != literal_column("'listed'")
+Index(
+    "smc_pages_left_out",
+    *pages.c["site_id", "run_id", "outcome", "url_id"],
+    sqlite_where=is_left_out,
+    postgresql_where=is_left_out,
 )
 
 changes = _site_table(

@@ -33,6 +33,8 @@ _GRAVEST_FIRST = (ERROR, OVERDUE, INTERRUPTED, WARNING, NEW, FINE)
 class Problem:
     condition: Condition
     text: str
+    code: str | None = None
+    """Set if it stands for an audit's findings."""
 
 
 @dataclass(frozen=True)
