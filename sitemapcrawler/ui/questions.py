@@ -24,7 +24,7 @@ def url_list(context: Context) -> Screen:
     search = query.get("q", "").strip().replace("\0", "")
     outcome = next((each for each in Outcome if each == query.get("outcome")), None)
     with context.judged_run() as run:
-        summary = run and run.summary()
+        summary = run.summary() if run else None
         if run is None or summary is None:
             return Screen("nothing_yet.html", {})
         # A path or an address is looked up by its beginning, which needs no search through all the URLs.
@@ -40,7 +40,7 @@ def url_list(context: Context) -> Screen:
 def about_url(context: Context) -> Screen:
     typed, options = context.query.get("url", "").strip(), context.site.job.options
     with context.judged_run() as run:
-        location = run and run.location()
+        location = run.location() if run else None
         if run is None or location is None:
             return Screen("nothing_yet.html", {})
         scope, pages = location.scope, Pages(run)

@@ -162,7 +162,7 @@ def _asset(request: Request) -> Response:
 
 @contextmanager
 def serving(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
-    """In a thread, so that the signals stay with the scheduler. It keeps no log, which would hold the token."""
+    """In a thread, so that the signals stay with the scheduler. A log of requests would hold the token."""
     config = uvicorn.Config(
         app,
         loop="asyncio",

@@ -1,7 +1,6 @@
 """The keys that a form may set. No other reaches the config file, so no command, program or template can."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from starlette.responses import RedirectResponse, Response

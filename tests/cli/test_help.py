@@ -37,7 +37,7 @@ def test_the_short_help_has_the_common_flags_and_fits_a_screen():
 
 def test_the_commands_are_grouped_by_job_with_the_fleet_last():
     headings = re.findall(r"(?m)^(\w.*):$", help_of("--help"))
-    assert (headings[1], headings[-1]) == ("Make a sitemap", "Use many machines")
+    assert (headings[1], headings[-1]) == ("Do it all in a browser", "Use many machines")
 
 
 def test_an_address_in_place_of_a_command_is_told_what_to_type(run, site):

@@ -129,3 +129,16 @@ def test_run_takes_one_sites_tables_whether_due_or_not(site, down, run, tmp_path
     again = run("schedule", "--run", site.url).stderr
     assert ("Nothing changed" in again, "Audited." in again, down.hits) == (True, True, [])
     assert "No [[site]] table" in run("schedule", "--run", f"{site.url}docs/", exit=2).stderr
+
+
+def test_an_edit_of_the_config_file_needs_no_restart(site, run, tmp_path):
+    site.page("/")
+    config = tmp_path / "sitemapcrawler.toml"
+    config.write_text(f'[[site]]\nurl = "{site.url}"\nname = "The shop"\nevery = "never"\n')
+    process = run.start("schedule")
+    read_until(process, "Keeping 1 site fresh")
+    config.write_text(config.read_text().replace("never", "often"))
+    read_until(process, "The edited config file was not taken")
+    assert not site.hits
+    config.write_text(config.read_text().replace("often", "1d"))
+    read_until(process, "Published 1 URL")
