@@ -12,11 +12,10 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measure import Figure
 from sitemapcrawler.audits.check import EntryTables
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.overview import Overview, Subject
-from sitemapcrawler.audits.report import Report
+from sitemapcrawler.audits.report import Command, Report
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.tables import Health, UrlRow
-from sitemapcrawler.reports.html import render
+from sitemapcrawler.reports.html.report import render
 
 _PAGES = 50_000
 _SITE = "https://example.com/"
@@ -60,8 +59,7 @@ def _written(folder: Path) -> Path:
         Finding("page-missing", None, None, _address(number), f"It is linked from {_address(number // 10)}")
         for number in range(0, _PAGES, 2)
     )
-    overview, tables = Overview(Subject.SITE, _NOW), _Rows((), findings, ())
-    audit = Report(_SITE, findings, 1, _PAGES // 2, overview=overview, tables=tables)
+    audit = Report(Command.AUDIT, _SITE, _NOW, findings, 1, _PAGES // 2, tables=_Rows((), findings, ()))
     path = folder / "report.html"
     path.write_text("".join(render(audit)), encoding="utf-8")
     return path

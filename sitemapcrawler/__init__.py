@@ -49,10 +49,9 @@ _MODULES = (
 )
 
 if TYPE_CHECKING:
-    from sitemapcrawler.api import audit, check, crawl, crawl_async, pages
+    from sitemapcrawler.api import AuditResult, audit, check, crawl, crawl_async, pages
     from sitemapcrawler.audits.codes import Severity
     from sitemapcrawler.audits.finding import Finding
-    from sitemapcrawler.audits.results import AuditResult
     from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
     from sitemapcrawler.inputs.sitemaps import read_sitemap
     from sitemapcrawler.records.page import LinkKind, Outcome, Page

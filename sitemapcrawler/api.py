@@ -2,15 +2,15 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from os import PathLike, fspath
 from pathlib import Path
 from threading import Event
 
 from sitemapcrawler.audits.baseline import Baseline, read_baseline
 from sitemapcrawler.audits.check import check_sitemap
+from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.report import Report, require_known_codes
-from sitemapcrawler.audits.results import AuditResult
 from sitemapcrawler.audits.site import audit as audit_site
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import RefusedError, UsageError
@@ -21,6 +21,7 @@ from sitemapcrawler.options.fields import Options
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.records.page import Page
 from sitemapcrawler.records.summary import Summary
+from sitemapcrawler.records.tables import HopRow, LinkRow, PartRow, UrlRow
 from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
 from sitemapcrawler.reports.export import check_export, write_export
 from sitemapcrawler.runs.job import Job
@@ -28,6 +29,38 @@ from sitemapcrawler.runs.states import judged_run, known_site
 from sitemapcrawler.runs.supervise import run_job
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.sites import Purpose
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    """Each list is of dataclasses, and goes straight into a DataFrame."""
+
+    failed: bool
+    """Whether the command would exit with 1."""
+    notes: list[str]
+    """What was not checked, and why."""
+    findings: list[Finding] = field(repr=False)
+    urls: list[UrlRow] = field(repr=False)
+    links: list[LinkRow] = field(repr=False)
+    redirects: list[HopRow] = field(repr=False)
+    parts: list[PartRow] = field(repr=False)
+    fixed: list[Finding] = field(default_factory=list, repr=False)
+    """The findings of the last full audit that this one found mended."""
+
+    @classmethod
+    def of(cls, report: Report) -> "AuditResult":
+        tables = report.tables
+        assert tables is not None
+        return cls(
+            report.failed,
+            list(report.notes),
+            list(report.findings),
+            list(tables.urls()),
+            list(tables.links()),
+            list(tables.redirects()),
+            list(tables.parts()),
+            list(report.fixed),
+        )
 
 
 def crawl(site: str | PathLike[str], **options: object) -> Summary:

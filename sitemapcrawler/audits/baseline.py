@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 
 from sitemapcrawler.audits.finding import Finding
@@ -18,26 +18,32 @@ Baseline = Counter[tuple[str, str]]
 
 def _key(finding: Finding) -> tuple[str, str]:
     """The code and the URL, or else the file. Lines, messages and a URL's part may all change."""
-    if finding.url:
-        return finding.code, finding.url
     file = finding.file or ""
     if file and "://" not in file:
         file = PurePath(file).as_posix()
-    return finding.code, file
+    return _steady(finding.code, finding.url or file)
+
+
+def _steady(code: str, subject: str) -> tuple[str, str]:
+    """Which address stands for a wall is chance."""
+    return code, "the site" if code == "bot-wall" else subject
 
 
 def baseline_of(findings: Iterable[Finding]) -> Baseline:
     return Counter(map(_key, findings))
 
 
-def new_findings(findings: Iterable[Finding], baseline: Baseline) -> list[Finding]:
-    left, new = baseline.copy(), []
+def beside(findings: Iterable[Finding], baseline: Baseline) -> Iterator[tuple[Finding, bool]]:
+    """Each finding, and whether it is new."""
+    left = baseline.copy()
     for finding in findings:
         key = _key(finding)
         left[key] -= 1
-        if left[key] < 0:
-            new.append(finding)
-    return new
+        yield finding, left[key] < 0
+
+
+def new_findings(findings: Iterable[Finding], baseline: Baseline) -> list[Finding]:
+    return [finding for finding, is_new in beside(findings, baseline) if is_new]
 
 
 def read_baseline(path: Path) -> Baseline:
@@ -61,7 +67,7 @@ def read_baseline(path: Path) -> Baseline:
                 "It is untouched. Upgrade sitemapcrawler."
             )
         for known in document["findings"]:
-            baseline[known["code"], known["subject"]] += int(known["count"])
+            baseline[_steady(known["code"], known["subject"])] += int(known["count"])
     except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
         cause = ""
         if isinstance(error, json.JSONDecodeError):

@@ -1,9 +1,13 @@
-"""Following the redirects that a run recorded. Nothing is requested."""
+"""Following the redirects that a run recorded, and what to list in a URL's place. Nothing is requested."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from http import HTTPStatus
 
-from sitemapcrawler.records.page import MAX_REDIRECTS
+from sitemapcrawler.audits.finding import Finding
+from sitemapcrawler.audits.verdicts import DEAD_ENDS, Verdicts
+from sitemapcrawler.records.page import MAX_REDIRECTS, Outcome
+from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.pages import PageDetails, Pages
 
 
@@ -15,9 +19,14 @@ class Stop:
 
     @property
     def status(self) -> int | None:
-        if not self.details:
-            return None
-        return self.details.page.status
+        return self.details.page.status if self.details else None
+
+    @property
+    def is_gone(self) -> bool:
+        """A file on another host, or outside the site's directory, has a status and no verdict on it."""
+        return self.status in (404, 410) or bool(
+            self.details and self.details.page.outcome is Outcome.NOT_FOUND
+        )
 
     @property
     def was_requested(self) -> bool:
@@ -49,9 +58,7 @@ class RedirectChain:
 
 
 def redirect_of(details: PageDetails) -> str | None:
-    if not details.response:
-        return None
-    return details.response.redirect
+    return details.response.redirect if details.response else None
 
 
 def follow(
@@ -72,3 +79,53 @@ def follow(
                 if target:
                     heading_to[start] = target
     return chains
+
+
+def with_advice(found: Mapping[str, Finding], verdicts: Verdicts) -> Iterator[tuple[Finding, str]]:
+    """Each URL's finding with advice added, and the URL that should be listed in its place."""
+
+    def replacement_of(details: PageDetails) -> str | None:
+        fault = verdicts.fault(details)
+        return fault.target if fault else None
+
+    for batch in batches(found, 500):
+        redirects = follow(verdicts.pages, batch)
+        # These also follow canonicals and duplicates.
+        replacements = follow(verdicts.pages, batch, replacement_of)
+        for url in batch:
+            finding, end = found[url], replacements[url].end.url
+            if finding.code == "page-duplicate":
+                finding = replace(finding, depends_on=(end,))
+            yield _completed(finding, redirects[url], replacements[url], verdicts), end
+
+
+def _completed(
+    finding: Finding, redirects: RedirectChain, replacements: RedirectChain, verdicts: Verdicts
+) -> Finding:
+    message = finding.message
+    if finding.code == "page-redirect":
+        if redirects.is_endless:
+            return replace(
+                finding, code="page-redirect-broken", message=f"Its redirects never end: {redirects}"
+            )
+        fault = redirects.end.details and verdicts.answer_fault(redirects.end.details)
+        if fault and fault.code in DEAD_ENDS:
+            message = f"Its redirects end at a dead page: {redirects}. {fault.message}"
+            return replace(finding, code="page-redirect-broken", message=message)
+        message = f"It redirects: {redirects}."
+        if redirects.stops[0].status == HTTPStatus.OK:
+            message = f"It redirects by a meta refresh or a script: {redirects}."
+    return replace(finding, message=f"{message} {_advice(replacements, verdicts)}")
+
+
+def _advice(replacements: RedirectChain, verdicts: Verdicts) -> str:
+    end = replacements.end
+    if replacements.is_endless:
+        return f"It leads to {end.url} which cannot be listed either. They form a loop."
+    fault = end.details and verdicts.fault(end.details)
+    if fault:
+        return f"It leads to {end.url} which cannot be listed either. {fault.message}"
+    reason = verdicts.why_unchecked(end.details)
+    if reason:
+        return f"It leads to {end.url} which was not checked: {reason}."
+    return f"List {end.url} instead."

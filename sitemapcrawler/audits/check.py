@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.health import FindingIndex, codes_of, health_of
-from sitemapcrawler.audits.overview import Overview, Subject
-from sitemapcrawler.audits.report import Report
+from sitemapcrawler.audits.finding import Finding, FindingIndex, codes_of, health_of
+from sitemapcrawler.audits.report import Command, Report
 from sitemapcrawler.audits.sitemaps import Listed, SitemapChecks
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import SitemapFile
@@ -51,8 +49,8 @@ def check_sitemap(
     entries: list[Listed] = []
     checks = SitemapChecks(fetcher, now, follow=follow, on_entry=entries.append if keeps_urls else None)
     checks.check(source)
-    findings, overview = tuple(checks.findings()), Overview(Subject.SITEMAP, now)
-    report = Report(source.name, findings, len(checks.files), checks.entries, overview=overview)
+    findings = tuple(checks.findings())
+    report = Report(Command.CHECK, source.name, now, findings, len(checks.files), checks.entries)
     if keeps_urls:
         parts = [file.name for file in checks.files if file.kind is not Kind.INDEX]
         report = replace(report, tables=EntryTables(entries, findings, parts))

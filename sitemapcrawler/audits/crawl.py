@@ -5,10 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.entrance import robots_findings
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.host import Host
-from sitemapcrawler.audits.scope import MAX_ROBOTS_HOSTS
+from sitemapcrawler.audits.host import Host, robots_findings
+from sitemapcrawler.audits.sitemaps import MAX_ROBOTS_HOSTS
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import run_blocking
 from sitemapcrawler.http.start import CannotCrawlError, crawl_delay, read_robots
@@ -71,10 +70,7 @@ def with_other_hosts(job: Job, host: Host, origins: Iterable[str]) -> tuple[Job,
         for name, origin in by_host.items():
             file = run_blocking(read_robots(origin, host.send))
             findings += robots_findings(file)
-            if file.failure:
-                rules[name] = _FORBIDS_ALL
-            else:
-                rules[name] = file.content.decode(errors="replace")
+            rules[name] = _FORBIDS_ALL if file.failure else file.content.decode(errors="replace")
             delay = max(delay, crawl_delay(Robots(file.content), job.options))
     return replace(job, options=job.options.but(delay=delay), other_hosts=tuple(rules.items())), findings
 

@@ -1,7 +1,7 @@
 """The checks on a listed lastmod: against the page's own date, and against the last audit."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -26,8 +26,8 @@ class _Stale:
 
 
 class LastmodChecks:
-    def __init__(self, now: datetime, last_audit: datetime | None) -> None:
-        self._now, self._last_audit = now, last_audit
+    def __init__(self, now: datetime, last_audit: datetime | None, were_stale: Container[str | None]) -> None:
+        self._now, self._last_audit, self._were_stale = now, last_audit, were_stale
         self._findings: list[Finding] = []
         self._stale: list[_Stale] = []
         self._pages = 0
@@ -54,9 +54,7 @@ class LastmodChecks:
             header = memory.true_lastmod
             self._header_dates[header] += 1
         if declared and memory.distrusts_declared:
-            declared = None
-            if memory.true_source is LastmodSource.DECLARED:
-                declared = memory.true_lastmod
+            declared = memory.true_lastmod if memory.true_source is LastmodSource.DECLARED else None
 
         since = (kept and kept.visited_at) or self._last_audit
         has_changed = bool(
@@ -67,6 +65,10 @@ class LastmodChecks:
             message = f"lastmod is {lastmod}, and the content has changed since the audit of {w3c(since)}"
             words = f": {memory.changed_words}" if memory.changed_words else ""
             by_content = finding("lastmod-stale", f"{message}{words}.")
+        elif (
+            entry.loc in self._were_stale and kept and kept.lastmod == lastmod and _is_behind(lastmod, memory)
+        ):
+            by_content = finding("lastmod-stale", f"lastmod is still {lastmod}, and the content has changed.")
         elif kept and not has_changed and _is_churn(lastmod, kept, memory, declared or header):
             message = f"lastmod moved from {kept.lastmod} to {lastmod}, and the main content is the same."
             by_content = finding("lastmod-churn", message)
@@ -92,6 +94,10 @@ class LastmodChecks:
                 yield stale.finding
             elif stale.otherwise:
                 yield stale.otherwise
+
+
+def _is_behind(lastmod: str, memory: PageState) -> bool:
+    return memory.changed_at is not None and is_older(lastmod, w3c(memory.changed_at))
 
 
 def _is_churn(lastmod: str, kept: EarlierListing, memory: PageState, own_date: datetime | None) -> bool:

@@ -1,29 +1,21 @@
-"""The checks on alternates, within an entry and between entries."""
+"""The checks on a set of alternates. Every page of a set repeats it, so each fault is reported once a set."""
 
-from collections.abc import Container, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Container, Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.finding import FileFindings, Finding
+from sitemapcrawler.audits.finding import FileFindings, Finding, some_of
 from sitemapcrawler.sitemap.extensions import is_alternate
 from sitemapcrawler.sitemap.languages import is_hreflang, meant_hreflang
 from sitemapcrawler.sitemap.read.records import Record, quoted
 from sitemapcrawler.sitemap.values import web_url
 
+ListedAlternate = tuple[str, str, int]
+"""The code, the normalised address or else nothing, and the line."""
 
-@dataclass(frozen=True, slots=True)
-class ListedAlternate:
-    hreflang: str
-    href: str
-    """Normalised."""
-    line: int
-
-
-def invalid_code_message(code: str) -> str:
-    meant = meant_hreflang(code)
-    if is_hreflang(meant):
-        return f"{quoted(code)} is not a language code; use {meant}."
-    return f"{quoted(code)} is not a language code."
+BrokenPair = tuple[Finding, str]
+"""A finding on a page, and the alternate that it is about."""
 
 
 class HreflangChecks:
@@ -32,39 +24,84 @@ class HreflangChecks:
     def __init__(self) -> None:
         self._named: dict[str, set[str | None]] = {}
         self._claims: list[tuple[str, str, tuple[ListedAlternate, ...]]] = []
+        self._reported: set[int] = set()
 
     def check(self, record: Record, page: str | None, findings: FileFindings) -> tuple[ListedAlternate, ...]:
         """The entry's alternates that search engines can use."""
-        usable: dict[str, ListedAlternate] = {}
+        alternates = []
         # A link with a fault of its own still counts as naming its page, so that it is reported once.
         named: set[str | None] = set()
         for link in filter(is_alternate, record.extensions):
-            code, written = link.attributes["hreflang"].strip(), link.attributes.get("href", "").strip()
+            written = link.attributes.get("href", "").strip()
             href = web_url(written)
+            alternates.append((link.attributes["hreflang"].strip(), href or "", link.line))
             named.add(href or urls.absolute(written, page))
-            if not is_hreflang(code):
-                message = invalid_code_message(code)
-                findings.add("hreflang-invalid-code", link.line, record.loc, message)
-            if not href:
-                message = f"The alternate {quoted(written)} is not an absolute URL."
-                findings.add("hreflang-relative", link.line, record.loc, message)
-            elif is_hreflang(code):
-                first = usable.setdefault(code.lower(), ListedAlternate(code, href, link.line))
-                if first.href != href:
-                    message = f"{code} is both {first.href} and {href}"
-                    findings.add("hreflang-conflict", link.line, record.loc, message)
-        alternates = tuple(usable.values())
+        usable, faults = self.sort_out(alternates, named)
+        for code, line, message in faults:
+            findings.add(code, line, record.loc, message)
         if page and named:
             if page not in named:
                 message = "None of the entry's alternates is the page itself."
                 findings.add("hreflang-no-self", record.line, record.loc, message)
             self._named.setdefault(page, set()).update(named)
-            self._claims.append((findings.file, page, alternates))
-        return alternates
+            self._claims.append((findings.file, page, usable))
+        return usable
 
-    def unreturned(self, listed: Container[str]) -> Iterator[Finding]:
+    def sort_out(
+        self, alternates: Sequence[ListedAlternate], named: Set[str | None]
+    ) -> tuple[tuple[ListedAlternate, ...], list[tuple[str, int, str]]]:
+        """The usable ones, and the code, line and message of each fault that the set has not shown before."""
+        usable: dict[str, ListedAlternate] = {}
+        faults = []
+        for code, href, line in alternates:
+            if not is_hreflang(code):
+                meant = meant_hreflang(code)
+                advice = f"; use {meant}" if is_hreflang(meant) else ""
+                faults.append(
+                    ("hreflang-invalid-code", line, f"{quoted(code)} is not a language code{advice}.")
+                )
+            if not href:
+                message = f"The alternate for {quoted(code)} is not an absolute http(s) URL."
+                faults.append(("hreflang-relative", line, message))
+            elif is_hreflang(code):
+                _, first, _ = usable.setdefault(code.lower(), (code, href, line))
+                if first != href:
+                    faults.append(("hreflang-conflict", line, f"{code} is both {first} and {href}"))
+        if faults:
+            key = hash((frozenset(named), frozenset(message for _, _, message in faults)))
+            if key in self._reported:
+                faults = []
+            self._reported.add(key)
+        return tuple(usable.values()), faults
+
+    def unreturned(self, listed: Container[str]) -> Iterator[BrokenPair]:
         for file, page, alternates in self._claims:
-            for href, line in {link.href: link.line for link in reversed(alternates)}.items():
+            for href, line in {href: line for _, href, line in reversed(alternates)}.items():
                 if href != page and href in listed and page not in self._named.get(href, ()):
                     message = f"The alternate {href} does not name this page back."
-                    yield Finding("hreflang-no-return", file, line, page, message)
+                    yield Finding("hreflang-no-return", file, line, page, message), href
+
+
+def one_for_each_set(pairs: Iterable[BrokenPair]) -> Iterator[Finding]:
+    """Broken pairs of one code that have a page in common are one fault, which is reported at the first."""
+    pairs = list(pairs)
+    leaders: dict[tuple[str, str | None], tuple[str, str | None]] = {}
+
+    def leader_of(code: str, url: str | None) -> tuple[str, str | None]:
+        leader = code, url
+        while leader in leaders:
+            leader = leaders[code, url] = leaders[leader]
+        return leader
+
+    for finding, href in pairs:
+        one, other = leader_of(finding.code, finding.url), leader_of(finding.code, href)
+        if one != other:
+            leaders[one] = other
+    sets = defaultdict(list)
+    for finding, href in pairs:
+        sets[leader_of(finding.code, href)].append((finding, href))
+    for (first, _), *others in sets.values():
+        if others:
+            more = some_of([f"{finding.url} → {href}" for finding, href in others])
+            first = replace(first, message=f"{first.message} The same goes for {more}")
+        yield first

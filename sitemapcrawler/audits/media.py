@@ -17,9 +17,10 @@ from sitemapcrawler.sitemap.extensions import (
 )
 from sitemapcrawler.sitemap.limits import MAX_NEWS_AGE, MAX_NEWS_PER_FILE
 from sitemapcrawler.sitemap.read.records import Element, Record
-from sitemapcrawler.sitemap.values import DAY_LENGTH, w3c_moment
+from sitemapcrawler.sitemap.values import DAY_LENGTH, w3c_moment, web_url
 
 _RETIRED_ATTRIBUTES = ("autoplay", "allow_embed")
+_ADDRESS_TAGS = ("loc", "thumbnail_loc", "content_loc", "player_loc")
 
 _Problem = tuple[str, Element, str]
 
@@ -67,6 +68,15 @@ class MediaChecks:
             published += timedelta(days=1)
         if self._now - published > MAX_NEWS_AGE:
             yield "news-too-old", date, f"is {date.text}, over {MAX_NEWS_AGE.days} days ago"
+
+
+def media_of(record: Record) -> Iterator[tuple[str, int]]:
+    """The address and the line of each image, thumbnail and video of an entry."""
+    for element in record.extensions:
+        for child in element.children if element.namespace in EXTENSIONS else ():
+            url = child.name in _ADDRESS_TAGS and web_url(child.text)
+            if url:
+                yield url, child.line
 
 
 def _within(parent: Element, rule: FieldRule, extension: Extension, page: str | None) -> Iterator[_Problem]:

@@ -2,20 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from sitemapcrawler import urls
-from sitemapcrawler.audits.chains import RedirectChain, follow
+from sitemapcrawler import urls, variants
+from sitemapcrawler.audits.chains import RedirectChain, Stop, follow
 from sitemapcrawler.audits.crawl import audit_job, audit_run, crawl, named_origins, with_other_hosts
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.host import Host
-from sitemapcrawler.audits.move_rules import GONE, MoveRules
-from sitemapcrawler.audits.overview import Overview, Subject
 from sitemapcrawler.audits.record import record_findings
-from sitemapcrawler.audits.report import Report
+from sitemapcrawler.audits.report import Command, Report
 from sitemapcrawler.audits.tables import RunTables
-from sitemapcrawler.audits.verdicts import Verdicts
+from sitemapcrawler.audits.verdicts import DEAD_ENDS, PageFault, Verdicts
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.formats import read_pairs
@@ -24,16 +22,25 @@ from sitemapcrawler.inputs.row import RowError
 from sitemapcrawler.inputs.sitemaps import SitemapFile, page_records
 from sitemapcrawler.inputs.tables_as_sitemaps import LeftOutRows, table_url
 from sitemapcrawler.judge.stand_ins import made_up_url
+from sitemapcrawler.records.page import TEMPORARY_REDIRECTS, Outcome
 from sitemapcrawler.records.visit import Source
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import Watcher
+from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.values import is_relative, meant_url
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.listings import Listing, Listings
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.runs import PROBE_MARK, Run
 from sitemapcrawler.text import counted
+from sitemapcrawler.urls import authority
 
+GONE = ""
+"""In a map, the target of a URL that is meant to have none."""
+
+# Files are redirected too. And of two duplicates, the target may be the one worth keeping.
+_FIT_AS_TARGETS = ("page-type", "page-duplicate")
+_HOME_NAMES = ("", "index.html", "index.htm", "index.php", "default.aspx")
 # A config file's limits on a crawl would leave old URLs out.
 _WHOLE_LIST = {"listed_only": True, "sample": None, "known": (), "max_pages": None, "public_url": None}
 
@@ -50,7 +57,7 @@ def check_moves(
         origins = [*named_origins(job, ()), *sorted(old_site.origins), urls.origin(job.scope.root)]
         job, findings = with_other_hosts(job, Host(job), origins)
         location = crawl(job, run, workers, watch)
-        verdicts = Verdicts(run, location, job, refused_files={})
+        verdicts = Verdicts(run, location, job, file_facts={})
         rules, unchecked = MoveRules(location.scope, verdicts), Counter[str]()
         for entry, chain in _chains(run):
             expected = planned.target_of(entry.url) if planned else None
@@ -72,12 +79,13 @@ def check_moves(
             f"{counted(planned.unused, 'row')} of {map_file} went unchecked: {old.name} lacks the URL."
         )
     report = Report(
+        Command.REDIRECTS,
         location.scope.root,
+        run.now,
         tuple(findings),
         len(old_site.files),
         old_site.entries,
         notes=tuple(notes),
-        overview=Overview(Subject.REDIRECTS, run.now),
         tables=RunTables(job, run.id, findings, old_site.files, verdicts),
     )
     return report, [old.name, *old_site.files]
@@ -124,7 +132,7 @@ class _OldSite:
             self.origins.add(urls.origin(url))
             number = self._file_numbers.setdefault(file.name, len(self._file_numbers))
             # Tracking parameters stay, since a server's redirects may depend on the whole query.
-            yield Listing(url, url, number, line, record.lastmod, line, ())
+            yield Listing(url, url, number, line, record.lastmod, line)
 
 
 class RedirectMap:
@@ -174,3 +182,78 @@ class RedirectMap:
         if not url:
             raise RowError(line, f'"{cell}" is neither a URL nor a path that starts with /.')
         return url
+
+
+@dataclass(frozen=True)
+class MoveRules:
+    scope: Scope
+    """The new site's."""
+    verdicts: Verdicts
+
+    def fault(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
+        """The gravest fault. ``expected`` is the URL's target in the map, if the map has it."""
+        if chain.is_endless:
+            return PageFault("move-loop", f"Its redirects never end: {chain}")
+        if not chain.hops:
+            return self._without_redirect(chain, expected)
+        return self._error(chain, expected) or self._warning(chain, expected)
+
+    def _without_redirect(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
+        url, details = chain.end.url, chain.end.details
+        if details is None or not self.verdicts.was_checked(details):
+            return None
+        fault = self.verdicts.answer_fault(details)
+        if fault and fault.code in DEAD_ENDS:
+            if expected == GONE and fault.code == "page-not-found":
+                return None
+            advice = f" By the map, it should lead to {expected}" if expected else ""
+            return PageFault("move-missing", f"{fault.message} There is no redirect.{advice}")
+        if expected and expected != url:
+            message = f"It does not redirect. By the map, it should lead to {expected}"
+            return PageFault("move-wrong-target", message)
+        if url not in self.scope and url != expected:
+            return PageFault("move-wrong-target", f"It still answers, with no redirect to {self.scope.root}")
+        return None
+
+    def _error(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
+        end = chain.end
+        if not end.was_requested and self.verdicts.covers(end.url) and end.url not in self.scope:
+            # A rule forbade the next request on an old host, so nobody knows where the chain ends.
+            return None
+        if end.url not in self.scope and end.url != expected:
+            hint = ""
+            if not end.was_requested:
+                hint = f" If that is a step on the way, add --host {authority(end.url)}"
+            return PageFault("move-wrong-target", f"It leads outside {self.scope.root}: {chain}.{hint}")
+        if expected and all(stop.url != expected for stop in chain.stops[1:]):
+            message = f"By the map, it should lead to {expected}, but it goes {chain}"
+            return PageFault("move-wrong-target", message)
+        fault = end.details and self.verdicts.fault(end.details)
+        if fault and fault.code not in _FIT_AS_TARGETS:
+            return PageFault("move-target-bad", f"Its target cannot be indexed: {chain}. {fault.message}")
+        return None
+
+    def _warning(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
+        if self._is_home(chain.end) and not expected and not self._was_home(chain.stops[0].url):
+            return PageFault("move-to-home", f"It leads to the home page: {chain}")
+        if any(stop.status in TEMPORARY_REDIRECTS for stop in chain.stops[:-1]):
+            return PageFault("move-temporary", f"A redirect is temporary: {chain}")
+        if chain.hops > 1:
+            return PageFault("move-chain", f"It takes {chain.hops} redirects: {chain}")
+        return None
+
+    def _is_home(self, stop: Stop) -> bool:
+        """Whether this is the home page or a copy of it, such as ``/?from=old``."""
+        homes = (self.scope.root, self.scope.start)
+        if stop.url in homes:
+            return True
+        page = stop.details and stop.details.page
+        if page and page.outcome is Outcome.DUPLICATE and page.target in homes:
+            # Every page of an app has the bytes of its home page until scripts run.
+            return variants.are_variants(stop.url, page.target)
+        return False
+
+    def _was_home(self, url: str) -> bool:
+        folder, _, name = urls.target(url).rpartition("/")
+        homes = ("/", urls.target(self.scope.root), urls.target(self.scope.start))
+        return urls.target(url) in homes or (f"{folder}/" in homes and name.lower() in _HOME_NAMES)

@@ -1,29 +1,142 @@
-"""Keeping an audit's findings in the state, for ``explain``, ``pages`` and ``history``."""
+"""The findings on record, and an audit beside them: what is new, what was fixed, and what went unseen."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
+from sitemapcrawler.audits.baseline import baseline_of, beside, new_findings
+from sitemapcrawler.audits.chains import RedirectChain, Stop, follow
+from sitemapcrawler.audits.codes import PAGE_CODES
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.store.findings import AuditRecord, StoredFinding, load_findings, save_findings
+from sitemapcrawler.audits.report import Report
+from sitemapcrawler.audits.verdicts import FAULT_CODES, Verdicts
+from sitemapcrawler.store.database import batches
+from sitemapcrawler.store.findings import AuditRecord, load_findings, save_findings
+from sitemapcrawler.store.listings import Listings
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Site
 
+NEEDING_LINKS = {
+    *("page-missing", "page-orphan", "orphans-inconclusive", "page-duplicate", "page-soft-404", "page-thin"),
+    *("title-duplicate", "lastmod-stale", "lastmod-churn", "bot-wall"),
+}
+"""The checks that a spot check does not make, or not in full."""
+NEEDING_DISCOVERY = {"sitemap-missing", "sitemap-not-in-robots", "robots-line-invalid"}
+NEEDING_SIGNAL = {
+    "robots": {"page-blocked", "sitemap-blocked", "robots-unreachable", *NEEDING_DISCOVERY},
+    "noindex": {"page-noindex"},
+    "canonical": {"page-not-canonical"},
+}
+"""By the value of ``--ignore`` that turns them off."""
 
-def record_findings(run: Run, findings: Sequence[Finding], files: Sequence[str]) -> None:
+_ABOUT_SITE = {"robots-unreachable", "orphans-inconclusive", "bot-wall", *NEEDING_DISCOVERY}
+_ABOUT_LINKS = {"link-broken", "link-error", "canonical-broken"}
+_ABOUT_RESPONSE = {*FAULT_CODES.values(), "page-redirect-broken", "page-soft-404", "page-blocked"}
+
+
+def record_findings(
+    run: Run, findings: Sequence[Finding], files: Sequence[str], unchecked: Sequence[Finding] = ()
+) -> None:
     codes = Counter(finding.code for finding in findings)
-    save_findings(run, map(_stored, findings), AuditRecord(list(files), dict(codes.most_common())))
+    save_findings(run, [*findings, *unchecked], AuditRecord(list(files), dict(codes.most_common())))
 
 
 def recorded_findings(site: Site, about: Sequence[str] | None = None) -> list[Finding]:
-    """Those of the site's last audit, or only the ones about these URLs."""
-    return [Finding(*stored) for stored in load_findings(site, about)]
+    """Those that were open after the site's last audit, or only the ones about these URLs."""
+    return [Finding(**stored) for stored in load_findings(site, about)]
 
 
-def _stored(finding: Finding) -> StoredFinding:
-    file, url = finding.file and _storable(finding.file), finding.url and _storable(finding.url)
-    return finding.code, file, finding.line, url, _storable(finding.message)
+@dataclass
+class Recheck:
+    """Whether an earlier finding that this audit lacks is fixed, or only went unseen."""
+
+    run: Run
+    verdicts: Verdicts
+    address_of: Callable[[str], str]
+    unmade_checks: Container[str]
+    whole_files: Mapping[str, bool]
+    """Whether each file was read to its end, by every name that a finding may have for it."""
+    has_all_files: bool
+    """If so, a file that was not read is no longer one of the site's sitemaps."""
+    has_all_pages: bool
+    """If so, a page that the crawl did not meet is no longer linked to."""
+
+    def of(self, earlier: Sequence[Finding], current: Sequence[Finding]) -> Iterator[tuple[Finding, bool]]:
+        faulty = {self.address_of(finding.url) for finding in current if finding.url}
+        for batch in batches(earlier, 500):
+            addresses = [self.address_of(finding.url or "") for finding in batch]
+            others = {url for finding in batch for url in finding.depends_on}
+            chains = follow(self.verdicts.pages, {*addresses, *others, self.verdicts.scope.start})
+            listed = Listings(self.run).find(addresses)
+            for finding, url in zip(batch, addresses, strict=True):
+                is_still_dead = url in faulty and chains[url].end.is_gone
+                yield finding, self._is_fixed(finding, url, chains, url in listed, is_still_dead)
+
+    def _is_fixed(
+        self, finding: Finding, url: str, chains: Mapping[str, RedirectChain], is_listed: bool, is_dead: bool
+    ) -> bool:
+        code, chain = finding.code, chains[url]
+        if code in self.unmade_checks:
+            return False
+        if code in _ABOUT_SITE:
+            return self._has_answered(chain if chain.end.details else chains[self.verdicts.scope.start])
+        if finding.file:
+            was_read = self.whole_files.get(finding.file, self.has_all_files)
+            if code not in PAGE_CODES:
+                return was_read and self.whole_files.get(finding.url or "", True)
+            if was_read and not (url in self._listed_media if code == "media-broken" else is_listed):
+                return True
+        elif code == "page-missing" and is_listed:
+            return True
+        details = chain.stops[0].details
+        are_others_seen = all(self._is_accounted_for(chains[other]) for other in finding.depends_on)
+        if details is None:
+            # Its links are gone, if the pages that had them were read.
+            return not finding.file and are_others_seen and (bool(finding.depends_on) or self.has_all_pages)
+        if is_dead or not self._has_answered(chain):
+            return False
+        if code in _ABOUT_LINKS or code == "media-broken":
+            return not chain.end.is_gone or (are_others_seen and not finding.file)
+        fault = self.verdicts.fault(details)
+        if fault:
+            # A page that cannot be indexed gets no further check.
+            return not finding.file or (code in _ABOUT_RESPONSE and fault.code != code)
+        if code == "page-orphan":
+            return details.page.depth is not None
+        was_compared = is_listed or not finding.file or code in _ABOUT_RESPONSE
+        return was_compared and are_others_seen and code != "page-missing"
+
+    def _is_accounted_for(self, chain: RedirectChain) -> bool:
+        return self._has_answered(chain) if chain.stops[0].details else self.has_all_pages
+
+    def _has_answered(self, chain: RedirectChain) -> bool:
+        """A redirect to another site is an answer, whatever that site would say."""
+        is_off_site = (
+            chain.hops > 0 and not self.verdicts.covers(chain.end.url) and not chain.end.was_requested
+        )
+        return all(map(self._is_true_response, chain.stops[:-1] if is_off_site else chain.stops))
+
+    def _is_true_response(self, stop: Stop) -> bool:
+        facts = stop.details and stop.details.response
+        return bool(
+            facts and not self.verdicts.wall.blocks(facts) and (stop.is_gone or not facts.is_stand_in)
+        )
+
+    @cached_property
+    def _listed_media(self) -> set[str]:
+        return {url for entry in Listings(self.run).with_media() for url, _ in entry.media}
 
 
-def _storable(text: str) -> str:
-    """A file's name may have bytes that are not valid text."""
-    return text.encode(errors="replace").decode()
+def compared(report: Report, earlier: Sequence[Finding], recheck: Recheck | None) -> Report:
+    """With no ``recheck``, no page was crawled and so nothing is fixed."""
+    # A loss is the news of one day. The next audit lacks it whether or not the URLs are back.
+    earlier = [finding for finding in earlier if finding.code != "urls-dropped"]
+    findings = tuple(
+        replace(each, is_new=is_new) for each, is_new in beside(report.findings, baseline_of(earlier))
+    )
+    lacking = [replace(finding, is_new=False) for finding in new_findings(earlier, baseline_of(findings))]
+    checked = list(recheck.of(lacking, findings)) if recheck else [(finding, False) for finding in lacking]
+    fixed = tuple(finding for finding, is_fixed in checked if is_fixed)
+    unchecked = tuple(finding for finding, is_fixed in checked if not is_fixed)
+    return replace(report, findings=findings, fixed=fixed, unchecked=unchecked)

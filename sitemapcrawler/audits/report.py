@@ -3,17 +3,25 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
 from typing import Protocol
 
 from sitemapcrawler.audits.baseline import Baseline, new_findings
 from sitemapcrawler.audits.codes import CODES, Code, Severity
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.overview import Overview
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.records.tables import HopRow, LinkRow, PartRow, UrlRow
 from sitemapcrawler.text import counted, did_you_mean
 
 _SEVERITIES = list(Severity)
+
+
+class Command(StrEnum):
+    CHECK = "check"
+    AUDIT = "audit"
+    CRAWL = "crawl"
+    REDIRECTS = "redirects"
 
 
 class Tables(Protocol):
@@ -32,8 +40,10 @@ class Tables(Protocol):
 
 @dataclass(frozen=True)
 class Report:
+    command: Command
     subject: str
     """The source or site, as the user named it."""
+    now: datetime
     findings: tuple[Finding, ...]
     files: int
     entries: int
@@ -43,16 +53,48 @@ class Report:
     skipped: int = 0
     notes: tuple[str, ...] = ()
     """What was not checked, and why."""
-    overview: Overview | None = None
     tables: Tables | None = None
     sampled_parts: tuple[PartRow, ...] = ()
     """With ``--sample``, what it says of each part."""
+    since: datetime | None = None
+    """The time of the full audit that this one is compared with."""
+    fixed: tuple[Finding, ...] = ()
+    unchecked: tuple[Finding, ...] = ()
+    """The earlier findings that could not be checked again. They stay on record."""
+    only: str | None = None
+    """``new`` or ``fixed``, if the report is narrowed to those."""
+    narrowed: int = 0
+    """How many findings that left out."""
 
     def without(self, codes: Sequence[str]) -> "Report":
         """As if these checks had not been made."""
-        wanted = tuple(finding for finding in self.findings if finding.code not in codes)
-        tables = self.tables and self.tables.with_findings(wanted)
-        return replace(self, findings=wanted, tables=tables, skipped=len(self.findings) - len(wanted))
+        wanted, fixed, unchecked = (
+            tuple(finding for finding in findings if finding.code not in codes)
+            for findings in (self.findings, self.fixed, self.unchecked)
+        )
+        tables, skipped = self.tables and self.tables.with_findings(wanted), len(self.findings) - len(wanted)
+        return replace(
+            self, findings=wanted, fixed=fixed, unchecked=unchecked, tables=tables, skipped=skipped
+        )
+
+    def narrowed_to(self, only: str) -> "Report":
+        findings, fixed = (self.new, ()) if only == "new" else ((), self.fixed)
+        narrowed = len(self.findings) - len(findings)
+        return replace(self, findings=findings, fixed=fixed, only=only, narrowed=narrowed)
+
+    @property
+    def new(self) -> tuple[Finding, ...]:
+        return tuple(finding for finding in self.findings if finding.is_new)
+
+    @property
+    def changes(self) -> str:
+        """Such as ``1 new, 5 fixed, 2 still open``."""
+        counts = {"new": len(self.new), "fixed": len(self.fixed)}
+        if self.only:
+            return f"{counts[self.only]:,} {self.only}"
+        others = {"still open": len(self.findings) - counts["new"], "not checked again": len(self.unchecked)}
+        counts |= {name: count for name, count in others.items() if count}
+        return ", ".join(f"{count:,} {name}" for name, count in counts.items())
 
     def beyond(self, baseline: Baseline) -> "Report":
         """Only the findings that the baseline lacks. The tables still show every URL as it is."""
@@ -87,9 +129,11 @@ class Report:
     def verdict(self) -> str:
         found = ", ".join(counted(count, severity) for severity, count in self.counts.items() if count)
         if not found:
-            found = "No new findings" if self.known else "No findings"
+            found = "No new findings" if self.known or self.only else "No findings"
+        if self.only == "fixed":
+            found = f"{len(self.fixed):,} fixed"
         verdict = f"{found} in {counted(self.files, 'file')} with {counted(self.entries, 'URL')}."
-        hidden = {"in the baseline": self.known, "skipped": self.skipped}
+        hidden = {"in the baseline": self.known, "skipped": self.skipped, "still open": self.narrowed}
         notes = [f"{count:,} {cause}" for cause, count in hidden.items() if count]
         if notes:
             verdict += f" Not shown: {', '.join(notes)}."

@@ -1,14 +1,16 @@
-"""Choosing the URLs of ``--sample``."""
+"""``--sample``: choosing its URLs, and what they say of the rest."""
 
 import heapq
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from sitemapcrawler.store.listings import Listing
-from sitemapcrawler.text import key_of
+from sitemapcrawler.records.tables import PartRow
+from sitemapcrawler.text import counted, key_of
 
 # A part that is small beside the others still gets enough to show that it is broken.
 _EVEN_SHARE = 0.5
+_Z_95 = 1.96
 
 
 def shares(sizes: Mapping[int, int], total: int) -> dict[int, int]:
@@ -28,11 +30,31 @@ def shares(sizes: Mapping[int, int], total: int) -> dict[int, int]:
     return taken
 
 
-def choose(entries: Iterable[Listing], wanted: Mapping[int, int], seed: object) -> list[str]:
-    """A random choice that is the same for one seed, so that an interrupted audit resumes its sample."""
+def choose(entries: Iterable[tuple[int, str]], wanted: Mapping[int, int], seed: object) -> set[str]:
+    """From pairs of a part and a URL. A seed always gives the same, so an audit resumes its sample."""
     chosen: dict[int, list[tuple[int, str]]] = defaultdict(list)
-    for entry in entries:
-        heapq.heappush(chosen[entry.file], (key_of((seed, entry.url)), entry.url))
-        if len(chosen[entry.file]) > wanted[entry.file]:
-            heapq.heappop(chosen[entry.file])
-    return [url for part in chosen.values() for _, url in part]
+    for part, url in entries:
+        heapq.heappush(chosen[part], (key_of((seed, url)), url))
+        if len(chosen[part]) > wanted[part]:
+            heapq.heappop(chosen[part])
+    return {url for part in chosen.values() for _, url in part}
+
+
+def estimate(part: PartRow) -> str:
+    """What a sample says of a part, in words."""
+    share, checked = part.fault_share, part.checked
+    if share is None:
+        return f"{part.part}: none of its {counted(part.urls, 'URL')} was checked."
+    found = f"{part.part}: {round(share * checked):,} of {checked:,} checked have a fault"
+    if checked == part.urls:
+        return f"{found}, or {share:.0%} of its URLs."
+    low, high = _wilson_interval(share, checked)
+    return f"{found}, so about {share:.0%} of its {part.urls:,} URLs ({low:.0%} to {high:.0%})."
+
+
+def _wilson_interval(share: float, size: int) -> tuple[float, float]:
+    """Where the true share lies with 95% confidence. Unlike the usual formula, it holds near 0 and 1."""
+    weight = _Z_95**2 / size
+    centre = (share + weight / 2) / (1 + weight)
+    spread = math.sqrt(weight * share * (1 - share) + weight**2 / 4) / (1 + weight)
+    return max(centre - spread, 0), min(centre + spread, 1)

@@ -1,22 +1,24 @@
-"""The pass over sitemap files that ``check`` and ``audit`` share."""
+"""The pass over sitemap files that ``check`` and ``audit`` share, and how each is served and placed."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from sitemapcrawler import urls
+from sitemapcrawler.audits.entries import ValueChecks, check_location
 from sitemapcrawler.audits.finding import FileFindings, Finding
-from sitemapcrawler.audits.hreflang import HreflangChecks, ListedAlternate
-from sitemapcrawler.audits.locations import check_location
-from sitemapcrawler.audits.media import MediaChecks
-from sitemapcrawler.audits.scope import Submissions, directories
-from sitemapcrawler.audits.serving import about_file, check_serving
-from sitemapcrawler.audits.values import ValueChecks
-from sitemapcrawler.http.client import Fetcher
+from sitemapcrawler.audits.hreflang import HreflangChecks, ListedAlternate, one_for_each_set
+from sitemapcrawler.audits.media import MediaChecks, media_of
+from sitemapcrawler.http.client import Fetcher, run_blocking
+from sitemapcrawler.http.start import read_robots
 from sitemapcrawler.inputs.sitemaps import SitemapFile, Walk
 from sitemapcrawler.records.page import HTML_TYPES
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.read.records import Event, Fault, Kind, Record
+from sitemapcrawler.sitemap.values import is_older, web_url
 
+MAX_ROBOTS_HOSTS = 50
 MAX_FINDINGS_PER_FILE = 250_000
 MAX_FINDING_CHARACTERS_PER_FILE = 50_000_000
 # One file past a limit may be an accident. More of them would each cost seconds, and there can be 50,000.
@@ -41,6 +43,7 @@ class Listed:
     """As written, which tells a whole day from its first second."""
     lastmod_line: int
     alternates: tuple[ListedAlternate, ...]
+    media: tuple[tuple[str, int], ...]
 
 
 class SitemapChecks:
@@ -59,8 +62,8 @@ class SitemapChecks:
     ) -> None:
         self.files: list[SitemapFile] = []
         self.entries = 0
-        self.is_complete = True
-        """Whether every file was read to its end."""
+        self.unread: set[str] = set()
+        """The files that were not read to their end."""
         self._now, self._on_entry = now, on_entry
         self._walk = Walk(fetcher, follow)
         self._submissions = Submissions(fetcher)
@@ -75,11 +78,10 @@ class SitemapChecks:
 
         False, with nothing reported, if the address is a guess and no sitemap is there.
         """
-        was_complete = self.is_complete
         for file, events in self._walk.files(source):
             findings = self._check_file(file, events)
             if is_guess and file is source and not _is_meant_as_sitemap(file, findings):
-                self.is_complete = was_complete
+                self.unread.discard(file.name)
                 return False
             self.files.append(file)
             self._findings += findings
@@ -91,7 +93,7 @@ class SitemapChecks:
         return True
 
     def findings(self) -> list[Finding]:
-        return [*self._findings, *self._hreflang.unreturned(self._pages)]
+        return [*self._findings, *one_for_each_set(self._hreflang.unreturned(self._pages))]
 
     def _check_file(self, file: SitemapFile, events: Iterator[Event]) -> list[Finding]:
         findings = FileFindings(file.name)
@@ -114,10 +116,11 @@ class SitemapChecks:
                 break
         if file.kind is not Kind.INDEX:
             values.check_variety()
-        return [*findings, *check_serving(file, values.newest)]
+        return [*findings, *_check_serving(file, values.newest)]
 
     def _note_fault(self, fault: Fault, file: SitemapFile, findings: FileFindings) -> None:
-        self.is_complete &= not fault.final
+        if fault.final:
+            self.unread.add(file.name)
         self._refused_files += fault.refusal
         if fault.code != "sitemap-unreachable":
             findings.add(fault.code, fault.line, fault.loc, fault.message)
@@ -143,16 +146,15 @@ class SitemapChecks:
         place = findings.file, line
         first = self._first_places.setdefault(_identity(record, url), place)
         if first is not place:
-            if first[0] == findings.file:
-                where = f"on line {first[1]}"
-            else:
-                where = f"in {first[0]}, line {first[1]}"
-            findings.add("loc-duplicate", line, record.loc, f"The URL is listed already, {where}.")
+            where = "on" if first[0] == findings.file else f"in {first[0]},"
+            message = f"The URL is listed already, {where} line {first[1]}."
+            findings.add("loc-duplicate", line, record.loc, message)
         elif url not in self._pages:
             self._pages.add(url)
             if self._on_entry:
                 dated = lastmod, record.lastmod if lastmod else None, record.line_of("lastmod")
-                self._on_entry(Listed(url, record.loc or url, findings.file, line, *dated, alternates))
+                extensions = alternates, tuple(media_of(record))
+                self._on_entry(Listed(url, record.loc or url, findings.file, line, *dated, *extensions))
 
 
 def _too_many(findings: FileFindings, line: int | None) -> Fault:
@@ -173,3 +175,51 @@ def _identity(record: Record, url: str) -> str:
         url = f"news {url}"
     _, mark, fragment = (record.loc or "").partition("#")
     return url + mark + fragment
+
+
+def directories(file: SitemapFile) -> tuple[str, ...]:
+    """What a URL may start with; anything, if the file's place is unknown."""
+    if not file.location:
+        return ("",)
+    return tuple(urls.directory(url) for url in (file.location, file.redirected_to) if url)
+
+
+class Submissions:
+    """A sitemap may list the URLs of any host whose robots.txt names it. That is fetched when needed."""
+
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher = fetcher
+        self._named: dict[str, set[str | None]] = {}
+
+    def cover(self, url: str, file: SitemapFile) -> bool:
+        origin = urls.origin(url)
+        if origin not in self._named and len(self._named) < MAX_ROBOTS_HOSTS:
+            self._named[origin] = self._sitemaps_of(origin) - {None}
+        named = self._named.get(origin, ())
+        return any(each.location in named or each.redirected_to in named for each in (file, *file.indexes))
+
+    def _sitemaps_of(self, origin: str) -> set[str | None]:
+        robots = run_blocking(read_robots(origin, self._fetcher.send))
+        return {web_url(value) for _, value in Robots(robots.content).sitemaps}
+
+
+def about_file(code: str, file: SitemapFile, message: str, field: str = "loc") -> Finding:
+    """A finding about a whole file. That of a part is placed at its entry in the index."""
+    if file.index and file.listing:
+        return Finding(code, file.index.name, file.listing.line_of(field), file.listing.loc, message)
+    return Finding(code, file.name, None, file.name, message)
+
+
+def _check_serving(file: SitemapFile, newest_lastmod: str | None) -> Iterator[Finding]:
+    if file.redirected_to:
+        yield about_file("sitemap-redirected", file, f"The sitemap redirects to {file.redirected_to}")
+    if file.kind and file.media_type in HTML_TYPES:
+        message = f"The sitemap is served as {file.media_type}."
+        yield Finding("sitemap-content-type", file.name, None, file.name, message)
+    if not file.listing:
+        return
+    if file.kind is Kind.INDEX:
+        yield about_file("index-nested", file, "The part is itself an index.")
+    elif newest_lastmod and is_older(file.listing.lastmod or "", newest_lastmod):
+        message = f"The index says {file.listing.lastmod}, and the part has an entry of {newest_lastmod}."
+        yield about_file("index-lastmod-stale", file, message, "lastmod")

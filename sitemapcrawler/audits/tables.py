@@ -1,20 +1,19 @@
 """A finished run as tables. Each is read from the state as it is asked for, so any size fits in memory."""
 
 import heapq
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
 from operator import itemgetter
 
 from sitemapcrawler.audits.chains import RedirectChain, follow, redirect_of
-from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.health import FindingIndex, codes_of, health_of
+from sitemapcrawler.audits.finding import Finding, FindingIndex, codes_of, health_of
 from sitemapcrawler.audits.verdicts import Verdicts
 from sitemapcrawler.publish.published import locations_by_file
-from sitemapcrawler.records.page import FAILED_OUTCOMES, LinkKind, Outcome, Verdict
+from sitemapcrawler.records.page import FAILED_OUTCOMES, LinkKind, Outcome
 from sitemapcrawler.records.tables import Health, HopRow, LinkRow, PartRow, UrlRow
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sitemap.values import w3c_moment
@@ -90,16 +89,13 @@ class RunTables:
             targets = {target for target, _ in moves.values()}
             starts = [url for url, (_, is_listed) in moves.items() if is_listed or url not in targets]
             shown: set[str] = set()
-            for batch in batches(starts, _BATCH):
+            # A loop that no redirect enters has no first URL. It is known by what the others leave over.
+            loops = ([url] for url in moves if url not in shown)
+            for batch in itertools.chain(batches(starts, _BATCH), loops):
                 for chain in follow(pages, batch).values():
                     shown.update(stop.url for stop in chain.stops)
-                    yield from _hop_rows(chain)
-            # A loop that no redirect enters has no first URL.
-            for url in moves:
-                if url not in shown:
-                    chain = follow(pages, [url])[url]
-                    shown.update(stop.url for stop in chain.stops)
-                    yield from _hop_rows(chain)
+                    for hop, (source, to) in enumerate(itertools.pairwise(chain.stops), 1):
+                        yield HopRow(chain.stops[0].url, hop, source.url, source.status, to.url, to.status)
 
     def parts(self) -> Iterator[PartRow]:
         with self._run() as run:
@@ -121,7 +117,7 @@ class RunTables:
         met = ((each.page.url, each, None) for batch in Pages(run).details() for each in batch)
         listed = ((url, None, entry) for url, entry in self._entries(run))
         merged: Iterable[_Known] = heapq.merge(met, listed, key=itemgetter(0))
-        for url, group in groupby(merged, itemgetter(0)):
+        for url, group in itertools.groupby(merged, itemgetter(0)):
             details, entry = None, None
             for _, its_details, its_entry in group:
                 details, entry = details or its_details, entry or its_entry
@@ -146,9 +142,9 @@ class RunTables:
         return self._index.about(url, entry.loc if entry else url)
 
     def _health(self, details: PageDetails | None, findings: list[Finding]) -> Health:
-        if details is None or details.response is None:
-            return health_of(findings, is_checked=False)
-        return health_of(findings, self.verdicts is None or self.verdicts.was_checked(details))
+        if details and self.verdicts:
+            return health_of(findings, self.verdicts.was_checked(details))
+        return health_of(findings, is_checked=bool(details and details.response))
 
     def _url_row(
         self,
@@ -165,15 +161,10 @@ class RunTables:
         if details is None:
             return UrlRow(url, part, health, lastmod=lastmod, findings=codes)
         page, facts = details.page, details.response
-        if self.verdicts:
-            verdict = self.verdicts.of(details)
-        else:
-            verdict = Verdict(page.outcome, page.reason)
+        verdict = self.verdicts.of(details) if self.verdicts else page
         final_url, hops, canonical = None, None, None
         if chain:
-            hops = chain.hops
-            if not chain.is_endless:
-                final_url = chain.end.url
+            final_url, hops = None if chain.is_endless else chain.end.url, chain.hops
         elif facts:
             final_url, hops = url, 0
             canonical = url if facts.self_canonical else facts.canonical
@@ -202,8 +193,3 @@ class RunTables:
             lastmod=lastmod,
             findings=codes,
         )
-
-
-def _hop_rows(chain: RedirectChain) -> Iterator[HopRow]:
-    for hop, (source, target) in enumerate(zip(chain.stops, chain.stops[1:], strict=False), 1):
-        yield HopRow(chain.stops[0].url, hop, source.url, source.status, target.url, target.status)

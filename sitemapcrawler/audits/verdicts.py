@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.entrance import GOOGLEBOT
+from sitemapcrawler.audits.host import GOOGLEBOT
 from sitemapcrawler.audits.walls import BotWall
-from sitemapcrawler.judge.outcomes import OutcomeRules
-from sitemapcrawler.records.page import Facts, Outcome, StandIn, Verdict
+from sitemapcrawler.judge.outcomes import OutcomeRules, in_words
+from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, StandIn, Verdict
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
@@ -19,18 +19,18 @@ from sitemapcrawler.store.sites import Purpose, Site
 DEAD_ENDS = ("page-not-found", "page-error", "page-unreachable", "page-soft-404", "page-redirect")
 """The faults that make a chain's last URL a dead end. A redirect there is one with no target."""
 
-_HIDDEN = (Outcome.EXCLUDED, Outcome.TRAP, Outcome.OVER_LIMIT)
-_FAILING = (Outcome.NOT_FOUND, Outcome.HTTP_ERROR, Outcome.UNREACHABLE)
-_FAULTS = {
-    Outcome.NOT_FOUND: ("page-not-found", "It answers {}."),
-    Outcome.HTTP_ERROR: ("page-error", "It answers {}."),
-    Outcome.UNREACHABLE: ("page-unreachable", "It gives no whole answer: {}."),
-    Outcome.NOINDEX: ("page-noindex", "It may not be indexed: {}."),
-    Outcome.REDIRECT: ("page-redirect", "It redirects, by {}."),
-    Outcome.CANONICAL_ELSEWHERE: ("page-not-canonical", "It names another URL as canonical."),
-    Outcome.DUPLICATE: ("page-duplicate", "It has {}."),
-    Outcome.NOT_A_PAGE: ("page-type", "It is {}."),
+FAULT_CODES = {
+    Outcome.NOT_FOUND: "page-not-found",
+    Outcome.HTTP_ERROR: "page-error",
+    Outcome.UNREACHABLE: "page-unreachable",
+    Outcome.NOINDEX: "page-noindex",
+    Outcome.REDIRECT: "page-redirect",
+    Outcome.CANONICAL_ELSEWHERE: "page-not-canonical",
+    Outcome.DUPLICATE: "page-duplicate",
+    Outcome.NOT_A_PAGE: "page-type",
 }
+
+_HIDDEN = (Outcome.EXCLUDED, Outcome.TRAP, Outcome.OVER_LIMIT)
 # Search engines index these, though a crawl lists only HTML and PDF.
 _DOCUMENTS = (
     *("text/plain", "text/csv", "text/rtf", "application/rtf", "application/postscript", "application/epub"),
@@ -47,24 +47,16 @@ class PageFault:
 
 
 class Verdicts:
-    def __init__(self, run: Run, location: Location, job: Job, refused_files: Mapping[str, Facts]) -> None:
-        self._scope, options, pages, now = location.scope, job.options, Pages(run), run.now
-        self._other_hosts = {name: Robots(text.encode(), GOOGLEBOT) for name, text in job.other_hosts}
-        if "robots" in options.ignore:
-            content = b""
-        else:
-            content = location.robots or b""
-        self._googlebot = Robots(content, GOOGLEBOT)
-        self._rules = OutcomeRules(
-            self._scope, self._googlebot, options.but(include=(), archives="list"), now, self._other_hosts
-        )
-        self.start = pages.find([self._scope.start])[self._scope.start]
-        self.wall = BotWall(pages, self.start.response, refused_files)
+    def __init__(self, run: Run, location: Location, job: Job, file_facts: Mapping[str, Facts]) -> None:
+        self.scope, self.pages, options = location.scope, Pages(run), job.options
+        other_hosts = {name: Robots(text.encode(), GOOGLEBOT) for name, text in job.other_hosts}
+        robots = Robots(b"" if "robots" in options.ignore else location.robots or b"", GOOGLEBOT)
+        options = options.but(include=(), archives="list")
+        self._rules = OutcomeRules(self.scope, robots, options, run.now, other_hosts)
+        self.covers = self._rules.covers
+        self.start = self.pages.find([self.scope.start])[self.scope.start]
+        self.wall = BotWall(self.pages, self.start.response, file_facts)
         self._kept_by_crawl = _kept_by_crawl(run)
-
-    def covers(self, url: str) -> bool:
-        """Whether the URL is on the site, or on another host that the audit was given."""
-        return url in self._scope or self._is_on_other_host(url)
 
     def was_checked(self, details: PageDetails) -> bool:
         facts = details.response
@@ -82,12 +74,9 @@ class Verdicts:
             return f"{details.page.reason}, and not on a --host"
         return details.page.reason
 
-    def _is_on_other_host(self, url: str) -> bool:
-        return self._rules.is_on_other_host(url)
-
     def of(self, details: PageDetails) -> Verdict:
         page = details.page
-        if details.response and self._is_on_other_host(page.url):
+        if details.response and self._rules.is_on_other_host(page.url):
             its_host = Scope.around(f"{urls.origin(page.url)}/")
             return replace(self._rules, scope=its_host).by_response(page.url, details.response)
         if details.response and (details.failure or page.outcome in _HIDDEN):
@@ -102,31 +91,28 @@ class Verdicts:
         return self.answer_fault(details)
 
     def _blocking_rule(self, url: str) -> str | None:
-        if url in self._scope:
-            return self._googlebot.blocking_rule(self._scope.source_url(url))
-        if self._is_on_other_host(url):
-            return self._other_hosts[urls.authority(url)].blocking_rule(url)
+        if url in self.scope:
+            return self._rules.robots.blocking_rule(self.scope.source_url(url))
+        if self._rules.is_on_other_host(url):
+            return self._rules.other_hosts[urls.authority(url)].blocking_rule(url)
         return None
 
     def answer_fault(self, details: PageDetails) -> PageFault | None:
         """Like ``fault``, but by the response alone, without robots.txt."""
         facts, verdict = details.response, self.of(details)
-        if self.wall.blocks(facts):
+        if facts is None or self.wall.blocks(facts):
             return None
-        if facts is None or (
-            verdict.outcome is Outcome.NOT_A_PAGE and (facts.media_type or "").startswith(_DOCUMENTS)
-        ):
+        if verdict.outcome is Outcome.NOT_A_PAGE and (facts.media_type or "").startswith(_DOCUMENTS):
             return None
-        is_passing = details.page.url in self._kept_by_crawl and verdict.outcome not in _FAILING
         if facts.stand_in is StandIn.SOFT_404:
             return PageFault("page-soft-404", "It has the content that the site gives for a made-up address.")
-        if facts.stand_in or (is_passing and verdict.outcome in _FAULTS):
-            what = verdict.reason if facts.stand_in else "what the last crawl found to be a passing fault"
-            return PageFault("page-error", f"It answers with {what}.")
-        if verdict.outcome not in _FAULTS:
+        if facts.stand_in:
+            return PageFault("page-error", f"It answers with {verdict.reason}.")
+        if verdict.outcome not in FAULT_CODES:
             return None
-        code, message = _FAULTS[verdict.outcome]
-        return PageFault(code, message.format(verdict.reason), verdict.target)
+        if details.page.url in self._kept_by_crawl and verdict.outcome not in FAILED_OUTCOMES:
+            return PageFault("page-error", "It answers with what the last crawl found to be a passing fault.")
+        return PageFault(FAULT_CODES[verdict.outcome], f"It {in_words(verdict)}.", verdict.target)
 
 
 def _kept_by_crawl(audit: Run) -> set[str]:

@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from sitemapcrawler import reports
 from sitemapcrawler.audits.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sitemapcrawler.audits.check import check_sitemap
 from sitemapcrawler.audits.report import Report, require_known_codes
@@ -23,6 +22,7 @@ from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.reports.destination import require_writable, write_report
 from sitemapcrawler.reports.export import check_export, write_export
+from sitemapcrawler.reports.formats import FORMATS
 from sitemapcrawler.text import counted
 
 EXIT_FINDINGS = 1
@@ -48,7 +48,9 @@ class Reporting:
         if self.options.export:
             check_export(self.options.export, inputs)
 
-    def conclude(self, found: Report, inputs: Iterable[str], export: Path | None = None) -> int:
+    def conclude(
+        self, found: Report, inputs: Iterable[str], export: Path | None = None, only: str | None = None
+    ) -> int:
         """Report what ``--skip`` and the baseline leave, and give the exit code. No input is overwritten."""
         report = replace(found.without(self.options.skip), fail_on=self.options.fail_on)
         baseline, path = self.baseline, self.options.baseline
@@ -62,8 +64,12 @@ class Reporting:
             write_baseline(path, baseline)
             say(f"{path} now holds {counted(len(report.findings), 'finding')}.")
         report = report.beyond(baseline)
+        if only:
+            report = report.narrowed_to(only)
         self._write(report)
         if self.output or self.format not in _FORMATS_WITH_NOTES:
+            if report.since:
+                say(f"Since the last audit: {report.changes}.")
             for note in report.notes:
                 say(f"Note: {note}")
         if export:
@@ -72,7 +78,7 @@ class Reporting:
         return EXIT_FINDINGS if report.failed else 0
 
     def _write(self, report: Report) -> None:
-        text = "".join(reports.render(report, self.format))
+        text = "".join(FORMATS[self.format](report))
         if not self.output:
             click.echo(text if self.format == "text" else text.encode(errors="replace"), nl=False)
             return
@@ -88,7 +94,7 @@ def reports_findings(callback: Callback) -> Callback:
 
     @click.option(
         "--format",
-        type=click.Choice(list(reports.FORMATS), case_sensitive=False),
+        type=click.Choice(list(FORMATS), case_sensitive=False),
         default="text",
         help="The kind of report. Default: text.",
     )
@@ -158,9 +164,16 @@ def check_command(
     multiple=True,
     help="A sitemap or table to audit in place of those that the site names. Repeatable.",
 )
+@click.option(
+    "--only",
+    type=click.Choice(["new", "fixed"], case_sensitive=False),
+    help="Only the findings that are new, or were fixed, since the last full audit.",
+)
 @takes(*_GROUPS, "content_selector", "content_ignore", "export")
 @reports_findings
-def audit_command(site: str, sitemaps: tuple[str, ...], options: Options, reporting: Reporting) -> int:
+def audit_command(
+    site: str, sitemaps: tuple[str, ...], only: str | None, options: Options, reporting: Reporting
+) -> int:
     """Find the sitemaps of SITE, a URL or a build folder, crawl it, and report where the two disagree.
 
     Nothing is published, and the site's next crawl is not affected. The exit code is 1 if a finding is at
@@ -171,6 +184,7 @@ def audit_command(site: str, sitemaps: tuple[str, ...], options: Options, report
       sitemapcrawler audit https://example.com/
       sitemapcrawler audit https://example.com/ --format html --output report.html
       sitemapcrawler audit https://example.com/ --export audit.xlsx --known analytics.csv
+      sitemapcrawler audit https://example.com/ --only new
       sitemapcrawler audit https://example.com/ --sample 500
       sitemapcrawler audit https://staging.example.com/ --public-url https://example.com/ --fail-on warning
       sitemapcrawler audit ./dist --public-url https://example.com/ --baseline known.json
@@ -182,7 +196,7 @@ def audit_command(site: str, sitemaps: tuple[str, ...], options: Options, report
     reporting.check_export((*sitemaps, *options.known, *options.start, job.state))
     with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
         report, inputs = audit(job, sitemaps, watch)
-    return reporting.conclude(report, inputs=(*inputs, job.state), export=options.export)
+    return reporting.conclude(report, inputs=(*inputs, job.state), export=options.export, only=only)
 
 
 @click.command("redirects", cls=GroupedCommand)

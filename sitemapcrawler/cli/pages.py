@@ -8,7 +8,7 @@ from datetime import datetime
 import click
 from pydantic import TypeAdapter
 
-from sitemapcrawler.audits.health import FindingIndex, codes_of
+from sitemapcrawler.audits.finding import FindingIndex, codes_of
 from sitemapcrawler.audits.record import recorded_findings
 from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.recorded import audit_flag, recorded_site

@@ -21,6 +21,7 @@ from sitemapcrawler.crawler.start import StartPageFinder
 from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.http.start import CannotCrawlError
 from sitemapcrawler.options.config import Source, environment, options_by_hand, read_config
+from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
@@ -45,16 +46,9 @@ def begin_run(arguments: Mapping[str, Any]) -> Iterator[CrawlContext]:
     if options.max_time:
         seconds = options.max_time.total_seconds()
     check(job)
-    _check_report(job)
+    check_crawl_outputs(job)
     with exclusive_run(job) as run:
         yield CrawlContext(job, run, uuid4().hex, seconds, writes_report=True)
-
-
-def _check_report(job: Job) -> None:
-    if job.options.report:
-        from sitemapcrawler.reports.html.report import check_crawl_report
-
-        check_crawl_report(job)
 
 
 class RunExtension:
@@ -130,10 +124,8 @@ class RunExtension:
             if context.writes_report and is_out_of_time:
                 raise RefusedError(out_of_time(context.run))
             return
-        if context.writes_report and context.options.report:
-            from sitemapcrawler.reports.html.report import write_crawl_report
-
-            write_crawl_report(context.job, summary)
+        if context.writes_report:
+            write_crawl_outputs(context.job, summary)
         if summary.error:
             logger.error("%s", summary.error)
         self.exit_code = RefusedError.exit_code if summary.error else 0

@@ -47,6 +47,10 @@ class Visitor:
         self.robots = Robots(location.robots or b"")
         other_hosts = {name: Robots(text.encode()) for name, text in job.other_hosts}
         self.rules = OutcomeRules(self.scope, self.robots, job.options, now, other_hosts)
+        self._media_rules = self.rules
+        if not self.scope.is_staged:
+            own_host = {urls.authority(self.scope.root): self.robots}
+            self._media_rules = replace(self.rules, other_hosts=other_hosts | own_host)
         self.doubts = Doubts(self.rules)
         self._is_spot_check = job.purpose is Purpose.SPOT_CHECK
         self._options, self._facts_key, self._now = job.options, job.keys.facts_key, now
@@ -70,7 +74,8 @@ class Visitor:
     def _reason_to_skip(self, visit: Visit) -> Verdict | None:
         if not self._has_twins and not self.rules.covers(visit.url):
             return outcomes.OUTSIDE
-        forbidden = self.rules.forbids(visit.url, visit.depth, visit.source in (Source.SITEMAP, Source.PROBE))
+        rules = self._media_rules if visit.source is Source.MEDIA else self.rules
+        forbidden = rules.forbids(visit.url, visit.depth, visit.source in (Source.SITEMAP, Source.PROBE))
         if forbidden:
             return forbidden
         if visit.redirects > MAX_REDIRECTS:

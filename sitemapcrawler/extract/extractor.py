@@ -212,7 +212,8 @@ class _Reading:
             )
 
     def result(self) -> Facts:
-        canonical = self._links.canonical()
+        canonicals = self._links.canonicals()
+        canonical = canonicals[0] if len(canonicals) == 1 else None
         if self._anchors:
             anchors, alternates = self._anchors.found, self._anchors.alternates
             self._facts.update(anchors=tuple(anchors), declared_alternates=tuple(alternates))
@@ -227,6 +228,7 @@ class _Reading:
             unavailable_after=self._rules.unavailable_after,
             canonical=None if canonical == self._url else canonical,
             self_canonical=canonical == self._url,
+            conflicting_canonicals=canonicals if len(canonicals) > 1 else (),
             links_beneath=self._links_beneath(),
             alternates=self._links.alternates(self._language),
             warnings=tuple(dict.fromkeys(self._warnings)),

@@ -107,13 +107,12 @@ class Links:
         elif self._alternates.setdefault(code.lower(), Alternate(code, url)).href != url:
             self._warnings.append("one hreflang names two URLs; the first is kept")
 
-    def canonical(self) -> str | None:
-        """Like Google, believe neither of two canonicals that disagree."""
-        canonicals = self._canonicals or self._body_canonicals
+    def canonicals(self) -> tuple[str, ...]:
+        """None, one, or two that disagree. Like Google, the crawl then believes neither."""
+        canonicals = tuple(sorted(self._canonicals or self._body_canonicals)[:2])
         if len(canonicals) > 1:
             self._warnings.append("the page names several canonical URLs, and all are ignored")
-            return None
-        return next(iter(canonicals), None)
+        return canonicals
 
     def nofollow_paging(self) -> list[str]:
         """The links to later pages of this list that are marked nofollow."""

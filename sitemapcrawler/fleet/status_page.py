@@ -19,8 +19,8 @@ from sitemapcrawler.fleet.status import SiteStatus, statuses
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Status, Summary
+from sitemapcrawler.reports.crawl_outputs import is_needed_by
 from sitemapcrawler.reports.destination import require_writable, write_report
-from sitemapcrawler.reports.html.report import is_needed_by
 from sitemapcrawler.reports.html.sites import (
     ERROR,
     INTERRUPTED,
@@ -179,7 +179,8 @@ def audit_counts(site: Site, options: Options) -> dict[Code, int]:
     """The findings in the report of the last audit, by code: the gravest first, then the commonest."""
     counts = _audit_codes(site)
     if options.baseline and options.baseline.is_file():
-        new = new_findings(recorded_findings(site), read_baseline(options.baseline))
+        # The earlier findings that the audit could not check are recorded after its own.
+        new = new_findings(recorded_findings(site)[: counts.total()], read_baseline(options.baseline))
         counts = Counter(finding.code for finding in new)
     codes = [CODES[name] for name in counts if name in CODES and name not in options.skip]
     codes.sort(key=lambda code: (list(Severity).index(code.severity), -counts[code.name]))

@@ -66,12 +66,10 @@ def why_so_few(start: Page, facts: Facts | None, commonest: tuple[Reason, Page] 
         )
     if start.outcome is not Outcome.LISTED:
         step = next_step(start)
-        return f"The start page, {start.url}, is {start.outcome}: {start.reason}. {step}"
+        return f"The start page, {start.url}, {outcomes.in_words(start)}. {step}"
     if commonest is None:
         return f"The start page, {start.url}, links to no other page. Name further pages with --start."
     reason, page = commonest
     step = next_step(page)
-    return (
-        f"{counted(reason.count, 'URL')}, such as {page.url}, had the outcome {page.outcome}: {page.reason}. "
-        f"{step}"
-    )
+    left_out = f"The crawl left out {counted(reason.count, 'URL')}, such as {page.url}"
+    return f"{left_out}, which {outcomes.in_words(page)}. {step}"

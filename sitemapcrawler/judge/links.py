@@ -116,7 +116,7 @@ class SiteLinks:
                     yield page, links
 
         redirects = {page: target for page, target in self._pointers[0].items() if page not in excluded}
-        seeds = self._visits.ids_from(Source.SITEMAP, Source.SEED)
+        seeds = self._visits.ids_from(Source.SITEMAP, Source.SEED, Source.MEDIA)
         return Depths(self.url_count, self.start, links_of, redirects, seeds)
 
     @cached_property

@@ -10,7 +10,7 @@ from sitemapcrawler import urls, variants
 from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.judge.values import archive_of
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.records.page import MAX_REDIRECTS, PAGE_TYPES, Facts, Outcome, StandIn, Verdict
+from sitemapcrawler.records.page import MAX_REDIRECTS, PAGE_TYPES, Facts, Outcome, Page, StandIn, Verdict
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.scope import Scope
 
@@ -54,6 +54,23 @@ CDN_SERVICE = Verdict(Outcome.EXCLUDED, "under /cdn-cgi/, which belongs to the C
 REPEATED_PARAMETER = Verdict(Outcome.TRAP, "it has one parameter twice with the same value")
 REPEATED_SEGMENT = Verdict(Outcome.TRAP, "its path repeats a segment, as a wrong relative link makes it do")
 NOFOLLOW_PAGING = Verdict(Outcome.EXCLUDED, "a later page of a list, linked only with nofollow")
+
+_IN_WORDS = {
+    Outcome.NOT_FOUND: "answers {}",
+    Outcome.HTTP_ERROR: "answers {}",
+    Outcome.UNREACHABLE: "gives no whole answer: {}",
+    Outcome.NOINDEX: "may not be indexed: {}",
+    Outcome.REDIRECT: "redirects: {}",
+    Outcome.CANONICAL_ELSEWHERE: "is not canonical: {}",
+    Outcome.DUPLICATE: "is a duplicate: {}",
+    Outcome.NOT_A_PAGE: "is {}",
+    Outcome.ROBOTS_BLOCKED: "is blocked: {}",
+}
+
+
+def in_words(verdict: Verdict | Page) -> str:
+    """Why a URL is not listed, to follow "It" in a sentence."""
+    return _IN_WORDS.get(verdict.outcome, "is left out: {}").format(verdict.reason)
 
 
 @dataclass(frozen=True)
@@ -116,22 +133,15 @@ class OutcomeRules:
     def within_reach(self, url: str, facts: Facts, is_spot_check: bool) -> Facts:
         """The facts with only the links that an audit follows.
 
-        Of a named host, it requests a page's alternates and its canonical, and nothing that is linked.
+        It follows none on a named host. A spot check follows only the alternates and canonicals there.
         """
-        if not self.other_hosts and not is_spot_check:
-            return facts
         if url not in self.scope:
             return replace(facts, links=(), nofollow_links=(), anchors=())
-        elsewhere = [link for link in facts.links if self.is_on_other_host(link)]
+        if not is_spot_check:
+            return facts
         named = {facts.canonical, *(alternate.href for alternate in facts.declared_alternates)}
-        if is_spot_check:
-            return replace(facts, links=tuple(link for link in elsewhere if link in named), nofollow_links=())
-        unfollowed = dict.fromkeys(link for link in elsewhere if link not in named)
-        return replace(
-            facts,
-            links=tuple(link for link in facts.links if link not in unfollowed),
-            nofollow_links=(*facts.nofollow_links, *unfollowed),
-        )
+        elsewhere = tuple(link for link in facts.links if link in named and self.is_on_other_host(link))
+        return replace(facts, links=elsewhere, nofollow_links=())
 
     def keeps(self, url: str, facts: Facts | None = None) -> bool:
         """Whether a ``[[rule]]`` exempts the URL from what the crawler leaves out by its own judgement."""

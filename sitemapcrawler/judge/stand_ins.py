@@ -151,7 +151,8 @@ class StandIns:
                 # Like a 404, a soft 404 is believed at once.
                 if kind is StandIn.SOFT_404 or not revisits.may_stand(facts, record.memory, evidence.now):
                     run_id = None
-                failure = _as_stand_in(record.page_facts, kind)
+                is_challenge = kind is StandIn.SHARED_CONTENT and record.page_facts.looks_like_challenge
+                failure = _as_stand_in(record.page_facts, StandIn.CHALLENGE if is_challenge else kind)
                 marks.append(StandInMark(record.url_id, record.depth or 0, failure, run_id))
             evidence.save_state()
             evidence.marks.set_aside(marks)

@@ -10,7 +10,7 @@ from sitemapcrawler.judge import lastmod, outcomes, revisits
 from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.judge.lastmod import Dating, PublishedDates
 from sitemapcrawler.judge.values import ValueRules
-from sitemapcrawler.records.page import Facts, LastmodSource, Outcome, Verdict
+from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, LastmodSource, Outcome, Verdict
 from sitemapcrawler.records.visit import PageState, PipelineValues, Result, Source
 from sitemapcrawler.store.pages import Change, PageRow
 from sitemapcrawler.store.runs import Run
@@ -38,7 +38,7 @@ class Judge:
             if self._is_reached(record) or self._links.nofollowed_from[record.url_id] >= 0:
                 row = self._row(record)
             elif record.was_listed:
-                row = PageRow(record.url_id, None, memory, Change.REMOVED)
+                row = PageRow(record.url_id, None, memory, Change.REMOVED, title=record.old_title)
             elif memory.fingerprint and self._now - (memory.visited_at or self._now) < MEMORY_SPAN:
                 row = PageRow(record.url_id, None, memory)
             else:
@@ -126,7 +126,8 @@ class Judge:
         has_left = record.was_listed and not is_listed
         row.memory = revisits.after_visit(memory, record.memory, record.result, has_left, self._now)
         row.status, row.observed_in, row.failure = response.status, record.observed_in, record.failure
-        row.title = facts.title
+        has_failed = verdict.outcome in FAILED_OUTCOMES or response.is_stand_in
+        row.title = record.old_title if has_failed else facts.title
         if is_listed:
             self._give_values(row, record, facts)
             has_new_date = row.lastmod and record.old_lastmod and row.lastmod != record.old_lastmod

@@ -16,7 +16,7 @@ from sitemapcrawler.records.summary import Reason
 from sitemapcrawler.sitemap import languages, limits
 from sitemapcrawler.sitemap.entry import Alternate, Entry, News, Video
 from sitemapcrawler.sitemap.extensions import file_url, has_text, missing_video_fields, valid_video
-from sitemapcrawler.sitemap.values import meant_url
+from sitemapcrawler.sitemap.values import EARLIEST_LASTMOD, meant_url
 from sitemapcrawler.sitemap.write.sorting import Sorter
 from sitemapcrawler.sitemap.write.writer import DEFAULT_PRIORITY, Line, line_of, url_element
 from sitemapcrawler.text import counted, one_line, shortened
@@ -25,7 +25,6 @@ MAX_EXAMPLE_LENGTH = 120
 CLOCK_SLACK = timedelta(days=1)
 """A local time that is taken for UTC can be this far ahead."""
 
-EARLIEST_LASTMOD = "1970-01-01T00:00:00Z"
 
 NumberedLine = tuple[str, int, bytes, float, str, str, bytes]
 """A ``Line``, with its row's number after its location."""

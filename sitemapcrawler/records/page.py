@@ -107,6 +107,8 @@ class Facts:
     canonical: str | None = None
     """Set only when it names another URL."""
     self_canonical: bool = False
+    conflicting_canonicals: tuple[str, ...] = ()
+    """Two that disagree, of which neither is believed."""
     digest: int | None = None
     """A hash of the body's bytes."""
     reading_key: int | None = None
@@ -182,6 +184,11 @@ class Facts:
         if self.stand_in or self.status is None:
             return True
         return self.status not in (200, 404, 410) and not (300 <= self.status < 400 and self.redirect)
+
+    @property
+    def looks_like_challenge(self) -> bool:
+        """Some firewalls send an empty page with a script and ``noindex``, and no header that says so."""
+        return self.app_shell and self.noindex is not None
 
     @property
     def has_html(self) -> bool:

@@ -102,6 +102,8 @@ class Source(IntEnum):
     """It is on the way to the start page, or an audit was asked about it."""
     PROBE = 4
     """The judge wants to see what the address gives. It is no page of the run, and its links do not count."""
+    MEDIA = 5
+    """An image or a video that an audited sitemap names. It may be anywhere on the site's host."""
 
 
 @dataclass(frozen=True, slots=True)

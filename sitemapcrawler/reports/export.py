@@ -1,7 +1,6 @@
 """``--export``: a run's tables, as the sheets of a workbook or as CSV files."""
 
-import csv
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
 from itertools import chain, count, islice
@@ -12,17 +11,17 @@ from typing import Any
 
 from sitemapcrawler.audits.finding import FIELDS
 from sitemapcrawler.audits.report import Report
-from sitemapcrawler.dates import w3c
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.records.tables import HopRow, LinkRow, PartRow, UrlRow
 from sitemapcrawler.reports.destination import require_writable
+from sitemapcrawler.reports.formats import write_csv
 from sitemapcrawler.system.files import draft_of
-from sitemapcrawler.text import printable, spreadsheet_cell
+from sitemapcrawler.text import printable
 
 MAX_SHEET_ROWS = 1_048_576
 """Excel's, the header included."""
 
-TABLE_NAMES = ("urls", "links", "redirects", "parts", "findings")
+TABLE_NAMES = ("urls", "links", "redirects", "parts", "findings", "fixed")
 
 _OTHER_SUFFIXES = (".csv", ".xls", ".ods", ".tsv", ".json")
 _USUAL_WIDTH = 14
@@ -41,14 +40,11 @@ class _Table:
     columns: Sequence[str]
     rows: Iterable[object]
 
-    def values(self) -> Iterator[tuple[object, ...]]:
-        return map(attrgetter(*self.columns), self.rows)
-
 
 def check_export(path: Path, inputs: Iterable[str | Path] = ()) -> None:
     """Find out before the work whether the tables can be written, and that they would replace no input."""
     if path.suffix.lower() in _OTHER_SUFFIXES and not path.is_dir():
-        raise UsageError(f"--export {path} should end in .xlsx, or name a folder for the five CSV files.")
+        raise UsageError(f"--export {path} should end in .xlsx, or name a folder for the CSV files.")
     files = [path] if _is_workbook(path) else [path / f"{name}.csv" for name in TABLE_NAMES]
     read = {Path(name).resolve() for name in inputs if "://" not in str(name)}
     for file in files:
@@ -67,8 +63,12 @@ def write_export(path: Path, report: Report) -> None:
                 _write_workbook(draft, _tables(report))
             return
         for table in _tables(report):
-            with draft_of(path / f"{table.name}.csv") as draft:
-                _write_csv(draft, table)
+            # Without the byte order mark, Excel takes UTF-8 for a local code page.
+            with (
+                draft_of(path / f"{table.name}.csv") as draft,
+                draft.open("w", encoding="utf-8-sig", newline="") as file,
+            ):
+                write_csv(file, table.columns, table.rows)
     except OSError as error:
         message = f"Cannot write --export {path}: {error.strerror}."
         if isinstance(error, PermissionError):
@@ -83,26 +83,10 @@ def _is_workbook(path: Path) -> bool:
 def _tables(report: Report) -> list[_Table]:
     tables = report.tables
     assert tables is not None
-    columns = [[field.name for field in fields(row)] for row in (UrlRow, LinkRow, HopRow, PartRow)]
+    columns = [tuple(field.name for field in fields(row)) for row in (UrlRow, LinkRow, HopRow, PartRow)]
     gravest_first = (finding for _, findings in report.groups for finding in findings)
-    rows = tables.urls(), tables.links(), tables.redirects(), tables.parts(), gravest_first
-    return [_Table(*table) for table in zip(TABLE_NAMES, [*columns, list(FIELDS)], rows, strict=True)]
-
-
-def _write_csv(path: Path, table: _Table) -> None:
-    # Without the byte order mark, Excel takes UTF-8 for a local code page.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        file.write(",".join(table.columns) + "\n")
-        # Quoting every cell keeps it whole in spreadsheets that also split at a semicolon or a tab.
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-        for values in table.values():
-            writer.writerow(map(_csv_cell, values))
-
-
-def _csv_cell(value: object) -> str:
-    if isinstance(value, datetime):
-        return w3c(value)
-    return spreadsheet_cell(value)
+    rows = tables.urls(), tables.links(), tables.redirects(), tables.parts(), gravest_first, report.fixed
+    return [_Table(*table) for table in zip(TABLE_NAMES, [*columns, FIELDS, FIELDS], rows, strict=True)]
 
 
 def _write_workbook(path: Path, tables: list[_Table]) -> None:
@@ -123,7 +107,7 @@ def _write_workbook(path: Path, tables: list[_Table]) -> None:
 
 def _write_sheets(workbook: Any, table: _Table) -> None:
     """What does not fit in ``links`` goes on in ``links (2)``."""
-    rows, name = table.values(), table.name
+    rows, name = iter(table.rows), table.name
     for number in count(2):
         _write_sheet(workbook, name, table.columns, islice(rows, MAX_SHEET_ROWS - 1))
         following = next(rows, None)
@@ -132,9 +116,7 @@ def _write_sheets(workbook: Any, table: _Table) -> None:
         rows, name = chain([following], rows), f"{table.name} ({number})"
 
 
-def _write_sheet(
-    workbook: Any, name: str, columns: Sequence[str], rows: Iterable[tuple[object, ...]]
-) -> None:
+def _write_sheet(workbook: Any, name: str, columns: Sequence[str], rows: Iterable[object]) -> None:
     sheet = workbook.add_worksheet(name)
     for place, column in enumerate(columns):
         # To the right, a number would run into the next column's text, far from its own heading.
@@ -143,10 +125,12 @@ def _write_sheet(
     sheet.write_row(0, 0, columns, workbook.add_format({"bold": True}))
     sheet.freeze_panes(1, 0)
     number = 0
-    for number, values in enumerate(rows, 1):
+    for number, values in enumerate(map(attrgetter(*columns), rows), 1):
         for place, value in enumerate(values):
             if isinstance(value, str):
                 _write_text(sheet, number, place, value)
+            elif isinstance(value, bool):
+                sheet.write_boolean(number, place, value)
             elif isinstance(value, datetime):
                 sheet.write_datetime(number, place, value)
             elif value is not None:

@@ -2,16 +2,17 @@
 
 import json
 import os
+from collections import Counter
 from collections.abc import Iterator
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
 from sitemapcrawler.audits.codes import Code, Severity
-from sitemapcrawler.audits.finding import Finding
+from sitemapcrawler.audits.finding import FIELDS, Finding
 from sitemapcrawler.audits.report import Report
+from sitemapcrawler.version import VERSION
 
 MAX_RESULTS = 25_000
 """GitHub rejects an upload with more."""
@@ -21,9 +22,14 @@ _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTICE
 
 def render(report: Report) -> Iterator[str]:
     rules = [_rule(code) for code, _ in report.groups]
-    driver = {"name": "sitemapcrawler", "version": version("sitemapcrawler"), "rules": rules}
-    results = [_result(finding, report.subject) for finding in _findings_within_limit(report)]
+    driver = {"name": "sitemapcrawler", "version": VERSION, "rules": rules}
+    seen = Counter[str]()
+    results = [_result(finding, report.subject, seen) for finding in _findings_within_limit(report)]
     run: dict[str, Any] = {"tool": {"driver": driver}, "results": results}
+    if report.fixed:
+        # Not as results that are "absent", which GitHub would show as open alerts.
+        fixed = report.fixed[:MAX_RESULTS]
+        run["properties"] = {"fixed": [{name: getattr(each, name) for name in FIELDS} for each in fixed]}
     notes = list(report.notes)
     left_out = len(report.findings) - len(results)
     if left_out:
@@ -54,22 +60,31 @@ def _rule(code: Code) -> dict[str, Any]:
     }
 
 
-def _result(finding: Finding, subject: str) -> dict[str, Any]:
+def _result(finding: Finding, subject: str, seen: Counter[str]) -> dict[str, Any]:
     source = finding.file or finding.url or subject
     # Code scanning shows an alert at a line, and a finding about a whole file has none.
     place = {"artifactLocation": {"uri": _relative_uri(source)}, "region": {"startLine": finding.line or 1}}
-    text = finding.message
-    if finding.url:
-        text = f"{finding.url}: {text}"
-    # A remote file is not in the repository, so nothing else tells its alerts apart from run to run.
-    identity = f"{finding.code} {finding.url or source}".encode(errors="replace")
-    return {
+    result = {
         "ruleId": finding.code,
         "level": _LEVELS[finding.severity],
-        "message": _message(text),
+        "message": _message(f"{finding.url}: {finding.message}" if finding.url else finding.message),
         "locations": [{"physicalLocation": place}],
-        "partialFingerprints": {"primaryLocationLineHash": sha256(identity).hexdigest()[:32]},
     }
+    if finding.is_new is not None:
+        result["baselineState"] = "new" if finding.is_new else "unchanged"
+    # GitHub makes its own fingerprint from a file in the repository. A remote one needs ours.
+    if _is_remote(source):
+        identity = f"{finding.code} {finding.url or source}"
+        seen[identity] += 1
+        if seen[identity] > 1:
+            identity += f" {seen[identity]}"
+        fingerprint = sha256(identity.encode(errors="replace")).hexdigest()[:32]
+        result["partialFingerprints"] = {"primaryLocationLineHash": fingerprint}
+    return result
+
+
+def _is_remote(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
 
 
 def _message(text: str) -> dict[str, str]:
@@ -79,7 +94,7 @@ def _message(text: str) -> dict[str, str]:
 
 def _relative_uri(source: str) -> str:
     """GitHub rejects a whole upload in which a location has a scheme. A URL becomes ``host/path``."""
-    if source.lower().startswith(("http://", "https://")):
+    if _is_remote(source):
         address = source.partition("://")[2]
         return quote(unquote(address), errors="replace").strip("/") or "site"
     path = Path(source)

@@ -88,7 +88,7 @@ class Job:
     @property
     def keeps_anchors(self) -> bool:
         """Link texts would double a crawl's state, so they are kept only where they are shown."""
-        return self.purpose is not Purpose.CRAWL or self.options.export is not None
+        return self.purpose is not Purpose.CRAWL or bool(self.options.export or self.options.report)
 
     @property
     def options_key(self) -> int:

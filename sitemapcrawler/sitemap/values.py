@@ -11,6 +11,8 @@ from sitemapcrawler.sitemap.entry import ChangeFreq
 
 CHANGEFREQS = frozenset(word.value for word in ChangeFreq)
 DAY_LENGTH = len("2026-04-23")
+EARLIEST_LASTMOD = "1970"
+"""A program that has no date writes 0001-01-01 or 1969-12-31. W3C datetimes compare with this as text."""
 
 _W3C_TIME = r"T(?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d+|)|)(?:Z|[+-](?:(?:0\d|1[0-3]):[0-5]\d|14:00))"
 _W3C_DATE = re.compile(rf"\d\d\d\d(?:-\d\d(?:-\d\d(?:{_W3C_TIME}|)|)|)", re.ASCII)

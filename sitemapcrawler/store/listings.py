@@ -25,8 +25,10 @@ class Listing:
     line: int
     lastmod: str | None
     lastmod_line: int
-    alternates: tuple[tuple[str, str, int], ...]
+    alternates: tuple[tuple[str, str, int], ...] = ()
     """The code, page address and line of each."""
+    media: tuple[tuple[str, int], ...] = ()
+    """The address and line of each image, thumbnail and video."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +72,7 @@ class Listings:
                 "lastmod": each.lastmod,
                 "lastmod_line": each.lastmod_line,
                 "alternates": json.dumps(each.alternates) if each.alternates else None,
+                "media": json.dumps(each.media) if each.media else None,
             }
             for each in batch
         ]
@@ -79,6 +82,10 @@ class Listings:
     def all(self) -> Iterator[Listing]:
         """In the order of their URLs."""
         for batch in self._site.stream(self._entries(), listings.c.url):
+            yield from map(_listing, batch)
+
+    def with_media(self) -> Iterator[Listing]:
+        for batch in self._site.stream(self._entries().where(listings.c.media.is_not(None)), listings.c.url):
             yield from map(_listing, batch)
 
     def find(self, wanted: Iterable[str]) -> dict[str, Listing]:
@@ -123,9 +130,9 @@ class Listings:
 
 
 def _listing(row: AnyRow) -> Listing:
-    url, loc, file, line, lastmod, lastmod_line, alternates = row
-    if alternates:
-        links = tuple(map(tuple, json.loads(alternates)))
-    else:
-        links = ()
-    return Listing(url, loc or url, file, line, lastmod, lastmod_line, links)
+    url, loc, file, line, lastmod, lastmod_line, alternates, media = row
+    return Listing(url, loc or url, file, line, lastmod, lastmod_line, _tuples(alternates), _tuples(media))
+
+
+def _tuples(text: str | None) -> tuple[Any, ...]:
+    return tuple(map(tuple, json.loads(text))) if text else ()

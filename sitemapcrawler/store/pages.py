@@ -151,13 +151,27 @@ class Pages:
         for batch in self._site.stream(self._with_evidence(self._query(outcome)), urls.c.url, 500):
             yield list(map(_details, batch))
 
-    def failing(self) -> Iterator[list[PageDetails]]:
-        """Those that gave an error, whether or not they are kept in spite of it."""
-        is_failing = (pages.c.outcome == Outcome.HTTP_ERROR.value) | pages.c.failure.is_not(None)
-        for batch in self._site.stream(
-            self._with_evidence(self._query(None).where(is_failing)), urls.c.url, 500
-        ):
-            yield list(map(_details, batch))
+    def refused(self) -> Iterator[PageDetails]:
+        """Those that gave an error, even if they are kept in spite of it, or a ``noindex``."""
+        outcomes = Outcome.HTTP_ERROR.value, Outcome.NOINDEX.value
+        query = self._query(None).where(pages.c.outcome.in_(outcomes) | pages.c.failure.is_not(None))
+        for batch in self._site.stream(self._with_evidence(query), urls.c.url, 500):
+            yield from map(_details, batch)
+
+    def sample(self, size: int) -> list[PageDetails]:
+        """Of the listed HTML pages, one for each name, in the order of a hash."""
+        seen = observations.c
+        query = self._with_evidence(self._query(Outcome.LISTED)).where(seen.digest != seen.fingerprint)
+        first = query.with_only_columns(func.min(urls.c.url)).group_by(seen.name_key).order_by(seen.name_key)
+        return list(self.find(row[0] for row in self._site.rows(first.limit(size))).values())
+
+    def unlinked(self) -> Iterator[tuple[str, str | None]]:
+        """The address and the last title of each page that left because no link leads to it any more."""
+        tables = pages.join(urls, and_(self._site.owns(urls), urls.c.id == pages.c.url_id))
+        query = select(pages.c.url_id, urls.c.url, pages.c.title).select_from(tables)
+        has_left = self._mine, pages.c.outcome.is_(None), pages.c.change == Change.REMOVED.value
+        for batch in self._site.stream(query.where(*has_left), pages.c.url_id):
+            yield from ((url, title) for _, url, title in batch)
 
     def find(self, wanted: Iterable[str]) -> dict[str, PageDetails]:
         query = self._with_evidence(self._query(None))

@@ -326,12 +326,13 @@ listings = _site_table(
     Column("lastmod_line", Integer),
     # JSON.
     Column("alternates", Text),
+    Column("media", Text),
     # Of a kept entry: when its page was last read, and how its fingerprint was taken.
     Column("visited_at", Moment),
     Column("content_key", Integer),
 )
 
-# The findings of the last audit.
+# The findings of the last audit, and the earlier ones that it could not check.
 findings = _site_table(
     "findings",
     ["id"],
@@ -341,6 +342,8 @@ findings = _site_table(
     Column("line", Integer),
     Column("url", SiteText),
     Column("message", SiteText, nullable=False),
+    # JSON.
+    Column("depends_on", Text),
     wide=True,
 )
 

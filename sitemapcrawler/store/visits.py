@@ -50,6 +50,7 @@ class UrlRecord:
     finder_tries_key: int | None
     old_verdict: Verdict | None
     old_lastmod: datetime | None
+    old_title: str | None
     memory: PageState
 
     @property
@@ -78,7 +79,7 @@ class Visits:
             *(_seen.facts, visits.c.failure, _seen.run_id, _seen.content_key),
             *visits.c["outcome", "reason", "target", "mark", "change", "pipeline_values"],
             *visits.c["given_lastmod", "tries_key", "finder_tries_key"],
-            *pages.c["outcome", "reason", "target", "lastmod"],
+            *pages.c["outcome", "reason", "target", "lastmod", "title"],
             *MEMORY_COLUMNS,
         )
         self._columns = select(*columns).where(site.owns(urls))
@@ -276,7 +277,7 @@ class Visits:
 def _record(row: AnyRow) -> UrlRecord:
     url_id, url, depth, source, result, facts, failure, observed_in, content_key = row[:9]
     outcome, reason, target, mark, change, pipeline_values, given_lastmod, tries_key, finder_key = row[9:18]
-    old_outcome, old_reason, old_target, old_lastmod, *memory = row[18:]
+    old_outcome, old_reason, old_target, old_lastmod, old_title, *memory = row[18:]
     return UrlRecord(
         url_id,
         url,
@@ -296,5 +297,6 @@ def _record(row: AnyRow) -> UrlRecord:
         finder_key,
         old_outcome and Verdict(Outcome(old_outcome), old_reason, old_target),
         old_lastmod,
+        old_title,
         load_memory(memory) if any(memory) else _NO_MEMORY,
     )

@@ -76,11 +76,12 @@ def test_another_host_is_asked_only_when_named_under_its_own_rules_and_with_no_c
     named = audit(site, "--skip", "loc-out-of-scope", "--host", other.url, "--auth", "me:secret")
     assert named.found == [
         ("link-broken", f"{other.url}dead"),
+        ("link-broken", f"{other.url}linked"),
         ("page-blocked", f"{other.url}private"),
         ("page-noindex", f"{other.url}listed"),
         ("page-redirect-broken", "/moved"),
     ]
-    assert {hit.target for hit in other.hits} == {"/robots.txt", "/listed", "/dead", "/de"}
+    assert {hit.target for hit in other.hits} == {"/robots.txt", "/listed", "/dead", "/de", "/linked"}
     assert not any("authorization" in hit.headers for hit in other.hits)
 
 
@@ -114,7 +115,6 @@ def test_hreflang_is_checked_in_pages_and_headers(site, audit):
     assert audit(site).found == [
         ("hreflang-conflict", "/twice"),
         ("hreflang-invalid-code", "/header"),
-        ("hreflang-no-return", "/twice"),
         ("hreflang-no-self", "/selfless"),
     ]
 

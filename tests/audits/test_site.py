@@ -28,7 +28,7 @@ def test_what_crawl_just_published_has_no_fault_and_lacks_no_page(source, crawl,
         now = "2100-01-01T00:00:00Z"
         assert len(crawl(server, "--with", "images,hreflang", out="www", now=now).urls) >= 9
         codes = {code for code, _ in audit(server, now=now).found}
-    assert codes <= {"link-broken", "lastmod-uniform"}
+    assert codes <= {"link-broken", "lastmod-uniform", "title-duplicate"}
 
 
 def test_an_audit_changes_nothing_that_the_next_crawl_publishes_or_announces(site, crawl, audit, tmp_path):
@@ -145,7 +145,7 @@ def test_a_staging_copy_or_a_folder_stands_in_for_the_public_site(site, audit, t
             "pages.xml": urlset(url(public.url), url(f"{public.url}gone")),
         }
         (tmp_path / "dist").mkdir()
-        (tmp_path / "dist/index.html").write_text("<p>Welcome")
+        (tmp_path / "dist/index.html").write_text("<title>Home</title><p>Welcome")
         site.page("/")
         for name, text in files.items():
             site.page(f"/{name}", type="text/plain", body=text)

@@ -34,6 +34,8 @@ def checked(*sources, on_entry=None):
         (url(f"{A}?gclid=1"), "loc-tracking"),
         (url("https://EXAMPLE.com:443/x/../%62"), "loc-duplicate"),
         (url(A, "<lastmod>2026-04-23T24:00:00Z</lastmod>"), "lastmod-invalid"),
+        (url(A, "<lastmod>1969-12-31T19:00:00-05:00</lastmod>"), "lastmod-invalid"),
+        (url(A, "<lastmod>0001-01-01</lastmod>"), "lastmod-invalid"),
         (url(A, "<lastmod>2027</lastmod>"), "lastmod-future"),
         (url(A, "<changefreq>Daily</changefreq>"), "changefreq-invalid"),
         (url(A, "<priority>nan</priority>"), "priority-invalid"),
@@ -77,7 +79,7 @@ def test_the_faults_of_parts_are_placed_in_the_index(site):
         ("index-duplicate", "index:5"),
         ("sitemap-content-type", "html"),
     }
-    assert not checks.is_complete
+    assert checks.unread == {f"{site.url}gone"}
 
 
 def test_robots_txt_is_fetched_only_to_widen_the_scope(site):
@@ -99,4 +101,4 @@ def test_several_sources_hand_on_each_page_once(tmp_path):
         (A, 2, datetime(2026, 4, 23, tzinfo=UTC)),
         (B, 2, None),
     ]
-    assert [(link.href, link.line) for link in entries[0].alternates] == [(A, 3)]
+    assert entries[0].alternates == (("en", A, 3),)

@@ -103,12 +103,12 @@ def test_each_part_has_its_health(audited, opened):
     expect(addresses(page)).to_have_text(["/docs/café"])
 
 
-def test_a_path_finds_its_own_urls_and_not_those_whose_message_names_it(audited, opened):
+def test_a_path_finds_its_own_urls_and_the_dead_links_on_them(audited, opened):
     page = opened()
     open_tab(page, "Findings")
     page.keyboard.press("/")
     page.keyboard.type("/whatsnew/")
-    expect(addresses(page)).to_have_text(["/whatsnew/3.10"])
+    expect(addresses(page)).to_have_text(["/docs/café", "/whatsnew/3.10", "/docs/gone"])
     open_tab(page, "URLs")
     expect(addresses(page)).to_have_text(["/whatsnew/", "/whatsnew/3.9", "/whatsnew/3.10"])
     page.get_by_role("button", name="URL", exact=True).press("Enter")
@@ -149,17 +149,21 @@ def test_a_filtered_list_can_be_copied_and_downloaded_and_no_cell_is_a_formula(a
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        assert [(row["code"], row["url"]) for row in csv.DictReader(file)] == [("page-missing", wanted[1])]
+        rows = [(row["code"], row["url"], row["linked_from"]) for row in csv.DictReader(file)]
+    assert rows == [
+        ("page-not-found", f"{site.url}docs/caf%C3%A9", wanted[1]),
+        ("page-missing", wanted[1], ""),
+    ]
 
 
 def test_a_broken_link_shows_the_pages_that_have_it(audited, opened):
     page = opened()
     page.get_by_role("link", name="link-broken").press("Enter")
-    page.get_by_text("1 link, as written").click()
+    page.get_by_text("1 link on 1 page").click()
     expect(page.locator(".rows details li")).to_have_text(["/whatsnew/“Read on” /docs/gone"])
 
     page.get_by_role("combobox", name="Check").select_option("page-not-found")
-    page.get_by_text("1 link, as written").click()
+    page.get_by_text("1 link on 1 page").click()
     expect(page.locator(".rows details li")).to_have_text(["/whatsnew/3.10“Read on” /docs/caf%C3%A9"])
 
 
@@ -171,7 +175,7 @@ def test_the_tree_follows_the_shortest_click_paths_and_marks_the_faults(audited,
     page.get_by_role("button", name="Below News").press("Enter")
     page.get_by_role("button", name="Below =2+3").press("Space")
     page.reload()
-    expect(page.locator(".tree ul ul ul .node")).to_contain_text(["/docs/café Not foundpage-not-found"])
+    expect(page.locator(".tree ul ul ul .node")).to_contain_text(["/docs/café Gonepage-not-found"])
 
     page.get_by_role("button", name="Fold all").click()
     expect(page.get_by_text("=2+3")).to_have_count(0)

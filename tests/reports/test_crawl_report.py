@@ -1,5 +1,3 @@
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -46,7 +44,7 @@ def test_a_recrawl_names_what_was_added_changed_and_removed_and_why(published, s
     page.get_by_role("combobox", name="Change").select_option("added")
     expect(rows).to_contain_text(["It is linked from /"])
     page.get_by_role("combobox", name="Change").select_option("changed")
-    expect(rows.filter(has_text="/page/5")).to_contain_text(re.compile("120 pounds.* → .*135 pounds"))
+    expect(rows.filter(has_text="/page/5").locator("del, ins")).to_have_text(["120", "135"])
 
     open_tab(page, "Overview")
     page.get_by_label("Search", exact=True).fill("page/10")

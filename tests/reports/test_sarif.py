@@ -3,12 +3,15 @@ import json
 import pytest
 
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.report import Report
+from sitemapcrawler.audits.report import Command, Report
+from sitemapcrawler.dates import current_time
 from sitemapcrawler.reports import sarif
 
 
 def run_of(*findings):
-    return json.loads("".join(sarif.render(Report("sitemap.xml", findings, 1, 1))))["runs"][0]
+    return json.loads(
+        "".join(sarif.render(Report(Command.CHECK, "sitemap.xml", current_time(), findings, 1, 1)))
+    )["runs"][0]
 
 
 @pytest.mark.parametrize(

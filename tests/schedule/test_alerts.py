@@ -1,11 +1,7 @@
 import json
-from collections import Counter
 
 import pytest
 
-from sitemapcrawler.audits.codes import Severity
-from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.schedule.audits import finding_changes
 from tests.support.crawls import listed_in
 from tests.support.servers import free_port
 from tests.support.site import Reply, Site
@@ -102,22 +98,18 @@ def test_an_audit_tells_again_what_the_webhook_missed_and_names_what_was_fixed(s
     assert [finding["url"] for finding in told["new_findings"]] == [f"{site.url}oars"]
     assert told["new_findings"] == missed["new_findings"]
     assert f"{site.url}oars" in (tmp_path / "audit.html").read_text()
-    site.page("/oars")
+    site.route("/.*", lambda hit: Reply(status=403))
+    site.page("/", status=403)
     run(*ONCE, "2026-06-17")
+    assert [post["fixed_findings"] for post in posts(chat)] == [[]]
+    site.page("/", links=["/oars"])
+    site.page("/oars")
+    run(*ONCE, "2026-06-18")
     (fixed,) = posts(chat)
-    assert (fixed["new_findings"], fixed["fixed_findings"][0]["subject"]) == ([], f"{site.url}oars")
-    assert len(site.requested("/beat")) == 3
+    assert fixed["new_findings"] == []
+    assert {"code": "page-not-found", "subject": f"{site.url}oars"} in fixed["fixed_findings"]
+    assert len(site.requested("/beat")) == 4
     assert not (tmp_path / "sitemaps").exists()
-
-
-def test_an_error_that_an_unreadable_sitemap_hides_is_neither_fixed_nor_later_new():
-    noindex = Finding("page-noindex", None, None, "https://a.example/x", "")
-    unreadable = Finding("sitemap-unreachable", None, None, "https://a.example/sitemap.xml", "")
-    first = finding_changes([noindex], Counter(), {Severity.ERROR})
-    hidden = finding_changes([unreadable], first.open, {Severity.ERROR})
-    assert (hidden.new, hidden.fixed) == ([unreadable], [])
-    back = finding_changes([noindex], hidden.open, {Severity.ERROR})
-    assert (back.new, back.fixed) == ([], [(unreadable.code, unreadable.url)])
 
 
 def test_a_broken_config_file_alerts_the_services_that_it_names(chat, run, tmp_path):

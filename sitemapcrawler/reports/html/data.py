@@ -1,16 +1,22 @@
 """The findings and URLs as compact JSON, for scripts/data.js."""
 
 import re
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import asdict
 
 from sitemapcrawler.audits.codes import CODES, Code
 from sitemapcrawler.audits.finding import Finding
+from sitemapcrawler.audits.report import Report
+from sitemapcrawler.content.edits import word_diff
 from sitemapcrawler.dates import w3c
+from sitemapcrawler.records.visit import Edit
 from sitemapcrawler.reports.html import labels
-from sitemapcrawler.reports.html.items import UrlItem
+from sitemapcrawler.reports.html.inventory import UrlItem
 from sitemapcrawler.reports.html.text import decoded, shown
 
+MAX_EDITS_SHOWN = 5
+_CONTEXT_LENGTH = 50
 # These findings are about how an address is spelled, which decoding would hide.
 _ABOUT_SPELLING = {"loc-invalid", "loc-unescaped", "loc-double-escaped"}
 # The columns in which nearly every row has a value of its own, or a small one. All others are shared.
@@ -21,25 +27,26 @@ Fields = dict[str, Hashable]
 
 
 def page_data(
-    groups: Sequence[tuple[Code, list[Finding]]], items: Iterable[UrlItem], origin: str, file_stem: str
+    report: Report, groups: Sequence[tuple[Code, list[Finding]]], items: Iterable[UrlItem], origin: str
 ) -> dict[str, object]:
     values: dict[Hashable, int] = {}
     names = {
         field: {key: asdict(one) for key, one in known.items()} for field, known in labels.LABELS.items()
     }
     # A URL keeps the mark of a finding that the baseline hides, so every code needs its tone.
-    names["code"] = {code.name: {"tone": code.severity} for code in CODES.values()}
+    names["code"] = {code.name: {"tone": code.severity, "fix": code.fix} for code in CODES.values()}
     for rank, (code, _) in enumerate(groups):
         names["code"][code.name].update(when=code.when.replace("`", ""), fix=code.fix, rank=rank)
-    findings = _packed((_finding(finding) for _, found in groups for finding in found), values)
-    urls = _packed(map(_url, items), values)
+    findings = (_finding(finding, bool(report.since)) for _, found in groups for finding in found)
+    file_stem = f"{origin.partition('://')[2]} {report.command}"
     return {
         "origin": decoded(origin),
         "file_stem": re.sub(r"[^\w.]+", "-", file_stem).strip("-."),
         "labels": names,
         "filter_names": labels.FILTER_NAMES,
-        "findings": findings,
-        "urls": urls,
+        "findings": _packed(findings, values),
+        "fixed": _packed((_finding(finding, False) for finding in report.fixed), values),
+        "urls": _packed(map(_url, items), values),
         "values": list(values),
     }
 
@@ -60,29 +67,38 @@ def _packed(records: Iterable[Fields], values: dict[Hashable, int]) -> dict[str,
 def _address(url: str | None) -> Fields:
     """The decoded form is left empty where it is the same."""
     written, readable = shown(url), decoded(url)
-    if readable == written:
-        readable = ""
-    return {"url": written, "decoded": readable}
+    return {"url": written, "decoded": "" if readable == written else readable}
 
 
-def _finding(finding: Finding) -> Fields:
+def _finding(finding: Finding, is_compared: bool) -> Fields:
+    written = defaultdict(list)
+    for link in finding.links:
+        written[link.source].append((shown(link.href), shown(link.text)))
     fields = _address(finding.url)
     fields.update(
         code=finding.code,
         severity=finding.severity,
+        since=("new" if finding.is_new else "open") if is_compared else None,
         file=shown(finding.file),
         line=finding.line,
         message=decoded(finding.message),
-        links=None,
+        pages=tuple((*_address(url).values(), count, *written[url]) for url, count in finding.linking_pages),
     )
     if finding.code in _ABOUT_SPELLING:
         fields.update(decoded="", message=shown(finding.message))
-    if finding.links:
-        fields["links"] = tuple(
-            (shown(link.source), decoded(link.source), shown(link.href), shown(link.text))
-            for link in finding.links
-        )
     return fields
+
+
+def _marked(edit: Edit) -> Hashable:
+    """Pairs of old and new words, which are equal where nothing changed. Of a long such run, the ends."""
+    pieces = []
+    for piece in word_diff(edit.old, edit.new):
+        old, new = piece.old, piece.new
+        if piece.is_same and len(old) > 3 * _CONTEXT_LENGTH:
+            start, end = old[:_CONTEXT_LENGTH].rsplit(" ", 1)[0], old[-_CONTEXT_LENGTH:].split(" ", 1)[-1]
+            old = new = f"{start} … {end}"
+        pieces.append((shown(old), shown(new)))
+    return tuple(pieces)
 
 
 def _url(item: UrlItem) -> Fields:
@@ -109,10 +125,12 @@ def _url(item: UrlItem) -> Fields:
         target=None,
         change=None,
         why=None,
+        edits=None,
     )
     for target in (row.canonical, row.final_url):
         if target and target != row.url:
             fields["target"] = shown(target), decoded(target)
     if item.change:
         fields.update(change=item.change.kind, why=decoded(item.change.why))
+        fields["edits"] = len(item.change.edits), *map(_marked, item.change.edits[:MAX_EDITS_SHOWN])
     return fields

@@ -45,16 +45,17 @@ class ExtraOutcome(StrEnum):
 
     FAILING = "failing"
     SOFT_404 = "soft-404"
+    EMPTY = "empty"
     UNLINKED = "unlinked"
     UNREQUESTED = "unrequested"
 
 
 COVERAGE: dict[str, Label] = {
-    Coverage.LISTED: Label("Listed and indexable", "good", "Nothing to do."),
+    Coverage.LISTED: Label("Listed and indexable", "good", "Search engines can index it."),
     Coverage.ORPHAN: Label("Listed, with no link to it", "warning", "No click path reaches it."),
-    Coverage.FAULTY: Label("Listed, but not indexable", "error", "It fails, redirects or opts out."),
+    Coverage.FAULTY: Label("Listed, but not indexable", "error", "It fails, is empty, moved or opts out."),
     Coverage.FAILING: Label("Listed, but failing", "error", "It keeps its entry for a grace period."),
-    Coverage.UNCHECKED: Label("Listed, not checked", "unknown", "It was not requested."),
+    Coverage.UNCHECKED: Label("Listed, not checked", "unknown", "The notes say why."),
     Coverage.MISSING: Label("Missing from the sitemap", "unlisted", "Linked and indexable, but not listed."),
     Coverage.UNLISTED: Label(
         "Indexable, with no entry",
@@ -75,16 +76,17 @@ COVERAGE: dict[str, Label] = {
 OUTCOMES: dict[str, Label] = {
     Outcome.LISTED: Label("Indexable", "good"),
     ExtraOutcome.FAILING: Label("Failing", "error"),
-    Outcome.NOT_FOUND: Label("Not found", "error"),
+    Outcome.NOT_FOUND: Label("Gone", "error"),
     ExtraOutcome.SOFT_404: Label("Soft 404", "error"),
+    ExtraOutcome.EMPTY: Label("Empty", "error"),
     Outcome.HTTP_ERROR: Label("HTTP error", "error"),
     Outcome.UNREACHABLE: Label("No answer", "error"),
     Outcome.REDIRECT: Label("Redirect"),
-    Outcome.NOINDEX: Label("noindex"),
+    Outcome.NOINDEX: Label("Not to be indexed"),
     Outcome.CANONICAL_ELSEWHERE: Label("Other canonical"),
     Outcome.DUPLICATE: Label("Duplicate"),
     Outcome.NOT_A_PAGE: Label("Not a page"),
-    Outcome.ROBOTS_BLOCKED: Label("robots.txt"),
+    Outcome.ROBOTS_BLOCKED: Label("Blocked"),
     Outcome.EXCLUDED: Label("Excluded"),
     Outcome.OUT_OF_SCOPE: Label("Outside the site"),
     Outcome.TRAP: Label("Endless space"),
@@ -105,6 +107,8 @@ CHANGES = {
     "changed": Label("Changed", "notice"),
     "removed": Label("Removed", "error"),
 }
+
+SINCE = {"new": Label("New", "error"), "open": Label("Still open", "warning")}
 
 SEVERITIES: dict[str, Label] = {severity: Label(severity.capitalize(), severity) for severity in Severity}
 
@@ -141,6 +145,7 @@ LABELS = {
     "health": HEALTH,
     "change": CHANGES,
     "severity": SEVERITIES,
+    "since": SINCE,
     "clicks": CLICKS,
     "age": AGES,
 }
@@ -160,6 +165,7 @@ FILTER_NAMES = {
     "health": "Health",
     "change": "Change",
     "severity": "Severity",
+    "since": "Since the last audit",
     "code": "Check",
     "file": "File",
 }

@@ -1,101 +1,81 @@
 """The report of a check, an audit or a crawl: what to fix, every URL, and the site as a tree."""
 
-from __future__ import annotations
-
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.codes import Code
-from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.health import estimate
-from sitemapcrawler.audits.overview import Subject
-from sitemapcrawler.audits.report import Report
-from sitemapcrawler.errors import UsageError
+from sitemapcrawler.audits.codes import Code, Severity
+from sitemapcrawler.audits.report import Command, Report
+from sitemapcrawler.audits.sample import estimate
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.reports.destination import require_writable, write_report
 from sitemapcrawler.reports.html import charts, labels
 from sitemapcrawler.reports.html.data import page_data
 from sitemapcrawler.reports.html.document import render_document
-from sitemapcrawler.reports.html.headline import crawl_headline, findings_headline
-from sitemapcrawler.reports.html.inventory import Folders, Inventory
-from sitemapcrawler.reports.html.items import (
-    UrlItem,
+from sitemapcrawler.reports.html.inventory import (
+    Folders,
+    Inventory,
     audited_items,
     checked_items,
-    crawled_items,
     moved_items,
 )
 from sitemapcrawler.reports.html.labels import Coverage
-
-if TYPE_CHECKING:
-    from sitemapcrawler.runs.job import Job
+from sitemapcrawler.text import counted
 
 MAX_SECTION_CHOICES = 300
 
 _SCRIPTS = ("elements", "data", "route", "query", "takeaway", "columns", "list", "tree", "report")
 _TITLES = {
-    Subject.SITEMAP: "Sitemap check",
-    Subject.SITE: "Sitemap audit",
-    Subject.CRAWL: "Sitemap crawl",
-    Subject.REDIRECTS: "Redirect check",
+    Command.CHECK: "Sitemap check",
+    Command.AUDIT: "Sitemap audit",
+    Command.CRAWL: "Sitemap crawl",
+    Command.REDIRECTS: "Redirect check",
 }
+_CRAWL_TITLES = {
+    Status.PUBLISHED: "{} published",
+    Status.UNCHANGED: "{} listed, no file changed",
+    Status.DRY_RUN: "{} would be published",
+}
+_ITEMS = {Command.CHECK: checked_items, Command.AUDIT: audited_items, Command.REDIRECTS: moved_items}
 # An audit's words for these codes speak of a listed URL. A crawl meets them on any page.
 _WORDS_FOR_CRAWL = {
     "page-error": (
-        "A page gives an error, or a stand-in such as a holding page.",
+        "A page gives an error, or a holding page.",
         "Repair the page, or the links to it.",
     ),
     "page-unreachable": ("A page gives no answer.", "Check the server, or the links to it."),
     "link-broken": ("An internal link leads to a 404 or 410.", "Correct the link, or redirect its target."),
 }
 
-Groups = list[tuple[Code, list[Finding]]]
-
 
 def render(report: Report) -> Iterator[str]:
-    overview = report.overview
-    items: Iterable[UrlItem] = ()
-    if overview and report.tables:
-        if overview.subject is Subject.SITEMAP:
-            items = checked_items(report.tables.urls(), overview.now)
-        elif overview.subject is Subject.SITE:
-            items = audited_items(report.tables.urls(), overview.now)
-        elif overview.subject is Subject.REDIRECTS:
-            items = moved_items(report.tables.urls())
-    return _render(report, Inventory(items), None)
+    items = _ITEMS[report.command](report.tables.urls(), report.now) if report.tables else ()
+    return render_page(report, Inventory(items), None)
 
 
-def _render(report: Report, inventory: Inventory, summary: Summary | None) -> Iterator[str]:
-    subject, now = Subject.SITEMAP, None
-    if report.overview:
-        subject, now = report.overview.subject, report.overview.now
-    groups, headline = report.groups, findings_headline(report)
+def render_page(report: Report, inventory: Inventory, summary: Summary | None) -> Iterator[str]:
+    """``summary`` is that of a crawl."""
+    groups, headline = report.groups, _findings_headline(report)
     if summary:
         groups = [(_worded_for_crawl(code), found) for code, found in groups]
-        headline = crawl_headline(summary, inventory.coverage[Coverage.FAILING])
+        headline = _crawl_headline(summary, inventory.coverage[Coverage.FAILING])
     is_withheld = summary is not None and summary.status in (Status.REFUSED, Status.DRY_RUN)
     sections = charts.sections(_folders(report, inventory).root)
     origin = _origin(report, sections)
     parts = []
-    if report.tables and subject is not Subject.REDIRECTS and not is_withheld:
+    if report.tables and report.command is not Command.REDIRECTS and not is_withheld:
         parts = charts.parts(inventory, report.tables.files, report.findings, origin)
     return render_document(
         "report/page.html",
         _SCRIPTS,
         report=report,
         summary=summary,
-        subject=subject,
-        now=now,
-        title=_TITLES[subject],
+        title=_TITLES[report.command],
         headline=headline,
         is_withheld=is_withheld,
         groups=groups,
         inventory=inventory,
         views=_views(report, inventory),
-        choices=_choices(groups, inventory, sections, origin),
+        choices=_choices(report, inventory, sections, origin),
         change_totals=_change_totals(inventory, summary),
         coverage=charts.without_empty(charts.bars("coverage", inventory.coverage)),
         charts=list(charts.charts(inventory)),
@@ -104,7 +84,7 @@ def _render(report: Report, inventory: Inventory, summary: Summary | None) -> It
         reasons=list(charts.reasons(inventory)),
         sections=sections,
         link=charts.link,
-        data=page_data(groups, inventory.items, origin, f"{origin.partition('://')[2]} {subject}"),
+        data=page_data(report, groups, inventory.items, origin),
     )
 
 
@@ -125,35 +105,31 @@ def _folders(report: Report, inventory: Inventory) -> Folders:
 
 def _origin(report: Report, sections: list[charts.SiteSection]) -> str:
     """The one that most URLs have, which the page leaves off their addresses."""
-    is_move = report.overview is not None and report.overview.subject is Subject.REDIRECTS
     # A bare path in a redirect check would seem to be of the new site, which its heading names.
-    if sections and not is_move:
+    if sections and report.command is not Command.REDIRECTS:
         return sections[0].prefix.removesuffix("/")
     address = urls.absolute(report.subject)
-    if address:
-        return urls.origin(address)
-    return "sitemap://"
+    return urls.origin(address) if address else "sitemap://"
 
 
 def _views(report: Report, inventory: Inventory) -> dict[str, str]:
-    views = {}
-    if report.findings:
-        views["findings"] = "Findings"
-    if inventory.changes:
-        views["changes"] = "Changes"
-    if inventory.total:
-        views["urls"] = "URLs"
-    if any(item.row.depth for item in inventory.items):
-        views["tree"] = "Site tree"
-    return views
+    views = (
+        ("findings", "Findings", report.findings),
+        ("fixed", "Fixed", report.fixed),
+        ("changes", "Changes", inventory.changes),
+        ("urls", "URLs", inventory.total),
+        ("tree", "Site tree", any(item.row.depth for item in inventory.items)),
+    )
+    return {view: name for view, name, has_content in views if has_content}
 
 
 def _choices(
-    groups: Groups, inventory: Inventory, sections: list[charts.SiteSection], origin: str
+    report: Report, inventory: Inventory, sections: list[charts.SiteSection], origin: str
 ) -> dict[str, dict[str, str]]:
     """The options of each filter's menu: the values that occur."""
     found: dict[str, Container[str]] = {
-        "severity": {code.severity for code, _ in groups},
+        "severity": {finding.severity for finding in report.findings},
+        "since": labels.SINCE if report.since else (),
         "change": set(inventory.changes),
         "coverage": set(inventory.coverage),
         "outcome": set(inventory.outcomes),
@@ -162,7 +138,7 @@ def _choices(
         field: {value: label.name for value, label in labels.LABELS[field].items() if value in values}
         for field, values in found.items()
     }
-    choices["code"] = {code.name: code.name for code, _ in groups}
+    choices["code"] = {code.name: code.name for code, _ in report.groups}
     choices["part"] = {name: name.removeprefix(f"{origin}/") for name in sorted(inventory.parts)}
     # Breadth first, so that the limit cuts off the deepest folders.
     offered = list(sections)
@@ -189,40 +165,51 @@ def _change_totals(inventory: Inventory, summary: Summary | None) -> list[charts
     return totals
 
 
-def check_crawl_report(job: Job) -> None:
-    """Refuse, before the crawl, a ``--report`` that cannot be written or would replace what matters."""
-    path = job.options.report
-    if path:
-        require_writable("--report", path)
-        if is_needed_by(job, path):
-            raise UsageError(f"--report {path} would replace a file that the crawl needs. Name another.")
+@dataclass(frozen=True)
+class Headline:
+    tone: str
+    title: str
+    text: str
 
 
-def is_needed_by(job: Job, path: Path) -> bool:
-    """Whether it is the job's state, or a file that the job publishes."""
-    place = path.resolve()
-    is_published = place.parent == job.options.out.resolve() and (
-        place.name == "robots.txt" or place.match("sitemap.*") or place.match("sitemap-*.xml*")
-    )
-    return is_published or place == Path(job.state).resolve()
+def _findings_headline(report: Report) -> Headline:
+    new = "new " if report.known or report.only else ""
+    text = _what_was_read(report)
+    errors, warnings = report.counts[Severity.ERROR], report.counts[Severity.WARNING]
+    if report.only == "fixed":
+        return Headline("good", f"{counted(len(report.fixed), 'finding')} fixed", text)
+    if errors:
+        return Headline("error", f"{counted(errors, f'{new}error')} to fix", text)
+    if warnings:
+        return Headline("warning", f"{counted(warnings, f'{new}warning')} to review", text)
+    if report.notes or report.unchecked:
+        return Headline("notice", f"No {new}errors or warnings in what was checked", text)
+    return Headline("good", f"No {new}errors or warnings", text)
 
 
-def write_crawl_report(job: Job, summary: Summary) -> None:
-    """Write ``--report``, if it is set, however the crawl ended. Raises UsageError if that is impossible."""
-    # Imported here because check, which has no state, would start slowly with them.
-    from sitemapcrawler.reports.changes import CrawlChanges
-    from sitemapcrawler.reports.crawled import crawl_report
-    from sitemapcrawler.runs.states import judged_run
-    from sitemapcrawler.store.database import Database
-    from sitemapcrawler.store.sites import Site
+def _what_was_read(report: Report) -> str:
+    """Entries, which can be more than the URLs that the overview counts."""
+    entries = "1 entry" if report.entries == 1 else f"{report.entries:,} entries"
+    text = f"Read {counted(report.files, 'file')} with {entries}."
+    if report.known:
+        text += (
+            f" The baseline hides {counted(report.known, 'known finding')}; the figures below include them."
+        )
+    if report.skipped:
+        text += f" --skip left out {counted(report.skipped, 'finding')}."
+    if report.narrowed:
+        text += f" --only left out {counted(report.narrowed, 'open finding')}."
+    return text
 
-    if not job.options.report:
-        return
-    check_crawl_report(job)
-    report, inventory = crawl_report(job, summary), Inventory(())
-    if report.tables:
-        with Database(job.state, create=False) as database:
-            run = judged_run(Site.register(database, job.scope.root, job.purpose))
-            changes = CrawlChanges(run, summary, job.options.out)
-            inventory = Inventory(crawled_items(report.tables.urls(), changes, summary.now))
-    write_report("--report", job.options.report, "".join(_render(report, inventory, summary)))
+
+def _crawl_headline(summary: Summary, failing: int) -> Headline:
+    """``failing`` counts the listed pages that are in their days of grace."""
+    if summary.error and summary.status is Status.REFUSED:
+        return Headline("error", "The crawl was refused", summary.error)
+    if summary.error:
+        return Headline("error", "The crawl failed", summary.error)
+    title = _CRAWL_TITLES[summary.status].format(counted(summary.listed, "URL"))
+    text = f"The crawl made {counted(summary.requests, 'request')} in {summary.seconds:,.1f} seconds."
+    if failing:
+        return Headline("warning", f"{title}; {failing:,} failing", text)
+    return Headline("good", title, text)

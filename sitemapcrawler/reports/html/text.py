@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 from urllib.parse import quote, unquote
 
-from sitemapcrawler.text import printable, without_passwords
+from sitemapcrawler.text import printable, shortened, without_passwords
 
 MAX_TEXT_LENGTH = 3_000
 
@@ -15,11 +15,7 @@ _DELIMITERS = "%/?#&=+"
 
 
 def shown(text: str | None) -> str:
-    if not text:
-        return ""
-    if len(text) > MAX_TEXT_LENGTH:
-        text = f"{text[:MAX_TEXT_LENGTH]}…"
-    return printable(without_passwords(text))
+    return printable(without_passwords(shortened(text, MAX_TEXT_LENGTH))) if text else ""
 
 
 def decoded(text: str | None) -> str:

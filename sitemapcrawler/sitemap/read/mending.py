@@ -68,6 +68,8 @@ class Mending:
         if lastmod is not None:
             date = values.schema_date(lastmod)
             cause = "it is not a date, or is ambiguous"
+            if date and date < values.EARLIEST_LASTMOD:
+                date, cause = None, "it is before 1970"
             lastmod = self._corrected("lastmod", written.line_of("lastmod"), lastmod, date, cause)
         if changefreq is not None:
             word = values.meant_changefreq(changefreq)

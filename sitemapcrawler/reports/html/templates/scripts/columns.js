@@ -1,6 +1,7 @@
 // What each list shows. A column has a name for the address, a heading, a width, a value to sort by and a cell.
 
 const SEVERITIES = ["error", "warning", "notice"];
+const MAX_LINKING_PAGES_SHOWN = 1000;
 
 let findingUrls = null;
 
@@ -31,13 +32,39 @@ function depthCell(item) {
   return [element("a", { href, title: "Show its click path" }, String(item.depth))];
 }
 
-function linkingPages({ links }) {
-  if (!links) return null;
-  const rows = links.map(([url, decoded, href, text]) =>
-    element("li", {}, addressLink({ url, decoded }), hint(text && `“${text}” `, element("code", {}, href))),
-  );
-  const summary = element("summary", {}, `${counted(links.length, "link")}, as written`);
-  return element("details", {}, summary, element("ul", {}, ...rows));
+function linkingPageRow(page) {
+  const links = page.written.map(([href, text]) => hint(text && `“${text}” `, href && element("code", {}, href)));
+  return element("li", {}, addressLink(page), page.count > 1 && ` (${counted(page.count, "link")})`, ...links);
+}
+
+/** A link in the footer is on every page of the site, so the rows are made only when they are unfolded. */
+function linkingPages(item) {
+  const pages = linkingPagesOf(item);
+  if (pages.length === 0) return null;
+  const links = pages.reduce((sum, page) => sum + page.count, 0);
+  const summary = element("summary", {}, `${counted(links, "link")} on ${counted(pages.length, "page")}`);
+  const list = element("ul", {});
+  const fill = () => {
+    list.replaceChildren(...pages.slice(0, MAX_LINKING_PAGES_SHOWN).map(linkingPageRow));
+    if (pages.length > MAX_LINKING_PAGES_SHOWN) list.append(element("li", {}, "Download CSV gives the others."));
+  };
+  return element("details", { ontoggle: fill }, summary, list);
+}
+
+function editLine(pieces) {
+  const marked = pieces.flatMap(([old, now]) => {
+    if (old === now) return [old];
+    const went = old && element("del", { className: "error" }, old.trim());
+    const came = now && element("ins", { className: "good" }, now.trim());
+    return [/^\s/.test(now || old) && " ", went, went && came && " ", came];
+  });
+  const hasMoved = pieces.every(([old, now]) => old === now);
+  return element("p", { className: "edit" }, hasMoved && "Moved: ", ...marked);
+}
+
+function whyCell({ why, edits: [count, ...edits] }) {
+  if (count === 0) return [element("p", {}, ...withLinks(why))];
+  return [hint("Its content changed:"), ...edits.map(editLine), hint(count > edits.length && `and ${count - edits.length} more`)];
 }
 
 function findingCell(item) {
@@ -66,29 +93,47 @@ function fieldsNamed(...names) {
   return Object.fromEntries(names.map((name) => [name, (item) => item[name]]));
 }
 
-const LISTS = {
-  findings: {
-    noun: "finding",
-    items: FINDINGS,
-    defaultSort: "severity",
-    columns: [
-      column(
-        "severity",
-        "Severity",
-        "narrow",
-        (item) => [badge(labelOf("severity", item.severity), item.severity)],
-        // Within a severity, the commonest check comes first, as in the overview.
-        (item) => `${SEVERITIES.indexOf(item.severity)} ${LABELS.code[item.code].rank} ${item.decoded}`,
-      ),
-      column("url", "URL", "main", findingCell, (item) => item.decoded),
-      column("code", "Check", "medium", (item) => [element("code", { title: LABELS.code[item.code].fix }, item.code)]),
-      column("file", "File and line", "medium", (item) => [hint(placeOf(item))], placeOf),
-    ],
-    exported: {
-      ...fieldsNamed("code", "severity", "file", "line", "url", "message"),
-      fix: (item) => LABELS.code[item.code].fix,
-    },
+function severityCell({ severity, since }) {
+  return [badge(labelOf("severity", severity), severity), since === "new" && hint(element("b", {}, "New"))];
+}
+
+/** A finding about a dead URL has a row for each page that links to it, since that is where the work is. */
+function findingRows(finding) {
+  const pages = linkingPagesOf(finding);
+  return pages.length ? pages.map((page) => ({ ...finding, page })) : [finding];
+}
+
+const FINDING_LIST = {
+  noun: "finding",
+  defaultSort: "severity",
+  columns: [
+    column(
+      "severity",
+      "Severity",
+      "narrow",
+      severityCell,
+      // Within a severity, the commonest check comes first, as in the overview.
+      (item) => `${SEVERITIES.indexOf(item.severity)} ${LABELS.code[item.code].rank} ${item.code} ${item.decoded}`,
+    ),
+    column("url", "URL", "main", findingCell, (item) => item.decoded),
+    column("code", "Check", "medium", (item) => [element("code", { title: LABELS.code[item.code].fix }, item.code)]),
+    column("file", "File and line", "medium", (item) => [hint(placeOf(item))], placeOf),
+  ],
+  exportedRows: findingRows,
+  exported: {
+    ...fieldsNamed("code", "severity", "file", "line", "url", "message"),
+    fix: (item) => LABELS.code[item.code].fix,
+    is_new: (item) => item.since && (item.since === "new" ? "yes" : "no"),
+    linked_from: ({ page }) => page?.url,
+    links: ({ page }) => page?.count,
+    href: ({ page }) => page?.written[0]?.[0],
+    text: ({ page }) => page?.written[0]?.[1],
   },
+};
+
+const LISTS = {
+  findings: { ...FINDING_LIST, items: FINDINGS },
+  fixed: { ...FINDING_LIST, items: FIXED, noun: "fixed finding" },
   changes: {
     noun: "change",
     items: CHANGES,
@@ -96,7 +141,7 @@ const LISTS = {
     columns: [
       column("change", "Change", "narrow", (item) => [badge(labelOf("change", item.change), toneOf("change", item.change))]),
       URL_COLUMN,
-      column("why", "Why", "main", (item) => [element("p", {}, ...withLinks(item.why))]),
+      column("why", "Why", "main", whyCell),
       LASTMOD_COLUMN,
     ],
     exported: fieldsNamed("change", "url", "title", "why", "lastmod"),
@@ -117,7 +162,10 @@ const LISTS = {
       LASTMOD_COLUMN,
     ],
     exported: {
-      ...fieldsNamed("url", "title", "listed", "part", "outcome", "reason", "status"),
+      ...fieldsNamed("url", "title", "listed", "part"),
+      // The outcome "listed" says that a crawl would list the page, not that the sitemap does.
+      outcome: (item) => (item.outcome === "listed" ? "indexable" : item.outcome),
+      ...fieldsNamed("reason", "status"),
       target: (item) => item.target?.[0],
       ...fieldsNamed("hops", "depth", "linked_from", "links_in", "lastmod"),
       findings: (item) => item.codes,

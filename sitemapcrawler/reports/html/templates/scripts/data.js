@@ -18,6 +18,7 @@ function unpack({ columns, shared, rows }) {
 }
 
 const FINDINGS = unpack(DATA.findings);
+const FIXED = unpack(DATA.fixed);
 const URLS = unpack(DATA.urls);
 const CHANGES = URLS.filter((item) => item.change);
 
@@ -31,4 +32,9 @@ function toneOf(field, value) {
 
 function codesOf(item) {
   return item.codes ? item.codes.split(" ") : [];
+}
+
+/** The pages that link to a finding's URL. Each has a count, and its first links as written. */
+function linkingPagesOf({ pages = [] }) {
+  return pages.map(([url, decoded, count, ...written]) => ({ url, decoded: decoded || url, count, written }));
 }

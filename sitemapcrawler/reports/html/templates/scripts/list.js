@@ -1,6 +1,7 @@
 // A list to filter, sort and take away. Only the rows that are shown are in the document, so any length is quick.
 
 const ROWS_PER_PAGE = 50;
+const MAX_ROWS_PRINTED = 5000;
 
 class ListView {
   constructor(name, root) {
@@ -18,12 +19,14 @@ class ListView {
     });
     root.querySelector(".actions").addEventListener("click", ({ target }) => this.takeAway(target.dataset.action));
     this.more.addEventListener("click", () => this.showMore());
+    addEventListener("beforeprint", () => this.showRows(MAX_ROWS_PRINTED));
+    addEventListener("afterprint", () => this.showRows(history.state?.rows ?? ROWS_PER_PAGE));
   }
 
   heading({ name, heading, width }) {
     const sortByThis = () => changeFilters({ sort: this.sort === name ? `-${name}` : name });
     const button = element("button", { type: "button", onclick: sortByThis }, heading);
-    return element("th", { scope: "col", className: width }, button);
+    return element("th", { scope: "col", className: width }, button, element("span", {}, heading));
   }
 
   show(filters) {
@@ -103,6 +106,13 @@ class ListView {
     else this.status.textContent = `Showing ${formatNumber(shown)} of ${total}`;
   }
 
+  /** The rows that stay are not made anew, so what is unfolded in them stays so. */
+  showRows(count) {
+    if (this.root.hidden) return;
+    for (const row of [...this.body.rows].slice(count)) row.remove();
+    this.addRows(count - this.body.rows.length);
+  }
+
   showMore() {
     const from = this.body.rows.length;
     this.addRows(Math.min(from, 10 * ROWS_PER_PAGE));
@@ -113,13 +123,17 @@ class ListView {
   /** Takes every match, not only those that are shown. */
   takeAway(action) {
     if (action === "download") {
-      downloadCsv(`${DATA.file_stem}-${this.name}.csv`, tableText(this.matches, this.exported, ","));
+      downloadCsv(`${DATA.file_stem}-${this.name}.csv`, this.table(","));
     } else if (action === "copy-table") {
-      this.copy(tableText(this.matches, this.exported, "\t"), counted(this.matches.length, this.noun));
+      this.copy(this.table("\t"), counted(this.matches.length, this.noun));
     } else if (action === "copy-urls") {
       const addresses = [...new Set(this.matches.map((item) => item.url))].filter(Boolean);
       this.copy(addresses.map(spreadsheetCell).join("\n"), counted(addresses.length, "URL"));
     }
+  }
+
+  table(separator) {
+    return tableText(this.matches.flatMap(this.exportedRows ?? ((item) => item)), this.exported, separator);
   }
 
   copy(text, what) {

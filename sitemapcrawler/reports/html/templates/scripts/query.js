@@ -1,30 +1,43 @@
 // Searching, filtering and sorting.
 
-const SEARCHED_FIELDS = ["url", "decoded", "title", "reason", "why", "message", "code", "codes", "file", "status"];
+const SEARCHED_FIELDS = ["title", "reason", "why", "message", "code", "codes", "severity", "change", "file", "status"];
 
+/** Without case or accents, and with quotes and dashes as a keyboard has them. */
 function foldCase(text) {
-  return text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  const plain = text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  return plain.replace(/[‘’ʼ`]/g, "'").replace(/[“”„]/g, '"').replace(/[\u2010-\u2015]/g, "-");
 }
 
+/** A dead link is found by the pages that have it too. */
 function addressText(item) {
   if (item.addressText === undefined) {
-    const address = item.url || item.file || "";
-    item.addressText = foldCase(item.decoded === item.url ? address : `${address} ${item.decoded}`);
+    const pages = [item, ...linkingPagesOf(item)];
+    const addresses = pages.map(({ url, decoded }) => (url === decoded ? url : `${url} ${decoded}`));
+    item.addressText = foldCase(item.url ? addresses.join(" ") : (item.file ?? ""));
   }
   return item.addressText;
 }
 
 function wholeText(item) {
-  item.wholeText ??= foldCase(
-    [...SEARCHED_FIELDS.map((field) => item[field]), labelOf("outcome", item.outcome)].join(" "),
-  );
+  if (item.wholeText === undefined) {
+    const texts = [
+      ...SEARCHED_FIELDS.map((field) => item[field]),
+      labelOf("outcome", item.outcome),
+      ...codesOf(item).map((code) => toneOf("code", code)),
+      ...linkingPagesOf(item).flatMap((page) => page.written.flat()),
+    ];
+    item.wholeText = `${addressText(item)} ${foldCase(texts.join(" "))}`;
+  }
   return item.wholeText;
 }
 
-/** A word that looks like a path or an address is sought only in the item's own address. */
-function wordTest(word) {
-  if (/^(\/|https?:\/\/)|\/$/.test(word)) return (item) => addressText(item).includes(word);
-  return (item) => wholeText(item).includes(word);
+/** A word that looks like a path or an address is sought only in addresses. */
+function wordTest(typed) {
+  const word = typed.replace(/^"|"$/g, "");
+  const textOf = /^(\/|https?:\/\/)|\/$/.test(word) ? addressText : wholeText;
+  // An address that is copied from a browser may end in a #part, which no page's address has.
+  const page = word.replace(/(?<=.)#.*/, "");
+  return (item) => textOf(item).includes(word) || (page !== word && !item.url.includes("#") && addressText(item).includes(page));
 }
 
 function filterTests(name, value) {

@@ -42,8 +42,10 @@ function showRoute() {
 }
 
 function onSearch() {
-  if (shownView() === "overview") history.pushState(null, "", URLS.length ? "#urls" : "#findings");
+  if (shownView() === "overview") history.pushState(null, "", URLS.length ? "#urls" : tabs[1].hash);
   changeFilters({ q: search.value });
+  // The search field stays in view while a long list scrolls, and the first matches are at the list's top.
+  scrollTo(0, 0);
 }
 
 /** A link to a view starts at its top. Back and Forward are left to the browser, which restores the scroll. */

@@ -1,0 +1,161 @@
+"""Listed pages that give a reader nothing: empty ones, and those that say what several others say.
+
+Cutting every page into blocks would double an audit's time. So a page is passed at once if its markup has a
+sentence that no other page has.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import groupby
+
+from sitemapcrawler.content import words
+from sitemapcrawler.content.blocks import Block, Role
+from sitemapcrawler.content.page import Content, ContentReader, title_parts
+from sitemapcrawler.content.roles import MIN_GRID_PAGES, Template
+from sitemapcrawler.content.template import SEVERAL_NAMES, learn
+from sitemapcrawler.extract.document import Document
+from sitemapcrawler.judge.evidence import NO_TEMPLATE, TEMPLATE_SAMPLE
+from sitemapcrawler.options.fields import Options
+from sitemapcrawler.records.page import Facts
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.database import batches
+from sitemapcrawler.store.kept import KeptTexts
+from sitemapcrawler.store.pages import PageDetails, Pages
+from sitemapcrawler.store.runs import Run
+
+_PAGES_AT_ONCE = 50
+_COMPARED_LENGTH, _COMPARED_TOKENS = 200, 12
+# Text between two tags, other than JSON-LD.
+_RUN_OF_TEXT = re.compile(r">\s*+([^<{\[][^<]{19,}+)")
+# What a page may consist of, and leaves no block.
+_WIDGETS = "form, input, select, textarea, canvas, object, video, audio, img[src^='data:']"
+
+
+class ThinPages:
+    """Give ``add`` the listed pages of a judged run, and then ask for ``found``."""
+
+    def __init__(self, run: Run, scope: Scope, options: Options) -> None:
+        self._pages, self._kept, self._start_url = Pages(run), KeptTexts(run.site), scope.start
+        self._reader = ContentReader(scope, options)
+        self._by_sentence: dict[int, str] = {}
+        self._suspects: set[str] = set()
+
+    def add(self, pages: Iterable[PageDetails]) -> None:
+        for url, facts, html in self._with_html(pages):
+            sentence = self._longest_sentence(html) if facts.has_text else None
+            if sentence is None:
+                self._suspects.add(url)
+                continue
+            said = _without_name(sentence[:_COMPARED_LENGTH], facts)[:_COMPARED_TOKENS]
+            other = self._by_sentence.setdefault(hash(said), url)
+            if other != url:
+                self._suspects.update((url, other))
+
+    def found(self) -> tuple[dict[str, Facts], list[list[str]]]:
+        """The empty pages, and each group of pages that differ only in their names."""
+        empty: dict[str, Facts] = {}
+        groups: dict[int, dict[str, object]] = defaultdict(dict)
+        for batch in batches(sorted(self._suspects), 500):
+            for url, facts, html in self._with_html(self._pages.find(batch).values()):
+                page = self._reader.read(url, html, self._template, selects=False)
+                own, teasers = self._own(page.own_text, facts), self._own(page.teasers, facts)
+                if own or teasers:
+                    # An article's neighbours differ from page to page, and do not make its text its own.
+                    is_article = not page.is_list and any(words.is_prose(block.text) for block in own)
+                    links = frozenset(() if is_article else (block.link for block in teasers))
+                    said = frozenset(_without_name(block.text, facts) for block in own)
+                    groups[hash((said, links))][url] = facts.title, facts.heading
+                elif not self._has_content_in_frame(page) and not self._has_widget(html):
+                    empty[url] = facts
+        return empty, [sorted(group) for group in groups.values() if len({*group.values()}) >= SEVERAL_NAMES]
+
+    def _with_html(self, pages: Iterable[PageDetails]) -> Iterator[tuple[str, Facts, str]]:
+        for batch in batches(((each.page.url, each.facts) for each in pages if each.facts), _PAGES_AT_ONCE):
+            texts = self._kept.texts(facts.fingerprint for _, facts in batch)
+            for url, facts in batch:
+                if facts.fingerprint in texts:
+                    yield url, facts, texts[facts.fingerprint]
+
+    def _longest_sentence(self, html: str) -> str | None:
+        runs = {run.rstrip() for run in _RUN_OF_TEXT.findall(html)} - self._common_runs
+        return next(filter(words.is_prose, sorted(runs, key=lambda run: (-len(run), run))), None)
+
+    def _own(self, blocks: Iterable[Block], facts: Facts) -> list[Block]:
+        """Less the page's name and the site's furniture. A sentence in ``main`` is never furniture."""
+        names = {facts.title, facts.heading, *title_parts(facts.title)}
+        return [
+            block
+            for block in blocks
+            if block.text not in names
+            and (
+                words.without_numbers(block.text) not in self._furniture
+                or (" main" in block.slot and words.is_prose(block.text))
+            )
+        ]
+
+    def _has_content_in_frame(self, page: Content) -> bool:
+        """Text may stand outside ``main``, and a table of contents in a ``nav``."""
+        rare = [block for block in page.blocks if block.role is Role.FRAME and self._lines[block.text] < 2]
+        links = {block.link for block in rare if block.link}
+        return len(links) >= MIN_GRID_PAGES or any(words.is_prose(block.text) for block in rare)
+
+    def _has_widget(self, html: str) -> bool:
+        """With no ``main``, those that the start page has too are the site's, such as its search form."""
+        main = Document(html).tree.select_one("main")
+        if main:
+            return main.select_one(_WIDGETS) is not None
+        shared = set() if html == self._start_html else _widgets(self._start_html)
+        return bool(_widgets(html) - shared)
+
+    # What the site's pages share, learnt from a sample.
+
+    @cached_property
+    def _sample(self) -> list[tuple[str, Facts, str]]:
+        return sorted(self._with_html(self._pages.sample(TEMPLATE_SAMPLE)), key=lambda page: page[0])
+
+    @cached_property
+    def _common_runs(self) -> set[str]:
+        pages_with = Counter(run for *_, html in self._sample for run in set(_RUN_OF_TEXT.findall(html)))
+        return {run.rstrip() for run, pages in pages_with.items() if pages > 1}
+
+    @cached_property
+    def _sample_contents(self) -> list[Content]:
+        return [self._reader.read(url, html, NO_TEMPLATE, selects=False) for url, _, html in self._sample]
+
+    @cached_property
+    def _template(self) -> Template:
+        return learn(self._sample_contents)
+
+    @cached_property
+    def _lines(self) -> Counter[str]:
+        return Counter(line for page in self._sample_contents for line in {each.text for each in page.blocks})
+
+    @cached_property
+    def _start_html(self) -> str:
+        return "".join(html for *_, html in self._with_html(self._pages.find([self._start_url]).values()))
+
+    @cached_property
+    def _furniture(self) -> set[str]:
+        """Masked. A site may be nearly all of one thin kind, so the start page must have these lines too."""
+        start = self._reader.read(self._start_url, self._start_html, NO_TEMPLATE, selects=False)
+        shared = {words.without_numbers(text) for _, text in self._template.fixtures} | self._template.stamps
+        return shared.intersection(words.without_numbers(block.text) for block in start.blocks)
+
+
+def _widgets(html: str) -> set[tuple[str, str | None]]:
+    return {(element.tag, element.attr("name")) for element in Document(html).tree.select(_WIDGETS)}
+
+
+def _without_name(text: str, facts: Facts) -> tuple[str, ...]:
+    """Its tokens, less each run of them that quotes the page's title or heading. A path stays whole."""
+    name = set(words.tokens(f"{facts.title or ''} {facts.heading or ''}".lower()))
+    text, kept = text.lower(), []
+    for is_name, spans in groupby(
+        words.token_spans(text), lambda token: token[0] in name and not text.endswith("/", 0, token.start())
+    ):
+        run = [token[0] for token in spans]
+        if not (is_name and (words.telling(set(run)) or any(map(str.isdigit, run)))):
+            kept += run
+    return tuple(kept)
