@@ -46,7 +46,7 @@ def edits_between(old: Content, new: Content, is_start: bool = False) -> list[Ed
     went = [block for block in went if not _goes_with_link(block, new_links)]
     came = [block for block in came if not _goes_with_link(block, old_links)]
     for was, now in _pairs(*_without_rewrapped(went, came, old, new)):
-        if not _is_passing(was, now, old, new, is_start):
+        if not _is_passing(was, now, old, new, is_start) and not _only_repeats_title(was, now, old, new):
             edits.append(_edit(was, now))
     edits += (Edit(block.slot, block.text, block.text) for block in _moved(before, after))
     return edits
@@ -178,6 +178,14 @@ def _is_passing(was: Block | None, now: Block | None, old: Content, new: Content
     if now.is_row or (is_start and not now.link_length):
         return False
     return now.role is Role.TEASER or (is_byline and _stands_among_links(now, new))
+
+
+def _only_repeats_title(was: Block | None, now: Block | None, old: Content, new: Content) -> bool:
+    """One theme gives a page that has no main heading its title as one, and another does not."""
+    block, other = (now, old) if now else (was, new)
+    if block is None or (was and now) or block.heading_level != 1:
+        return False
+    return any(each.kind is Kind.TITLE and each.text == block.text for each in other.blocks)
 
 
 def _stands_among_links(block: Block, page: Content) -> bool:

@@ -41,7 +41,8 @@ def kind_of(edit: Edit, language: str) -> int:
 
 
 def _differences(old: str, new: str) -> list[Piece]:
-    return [piece for piece in word_diff(old, new) if not piece.is_same]
+    # With a space before it, the first word is still the same one when "Manual: " is put in front of it.
+    return [piece for piece in word_diff(f" {old}", f" {new}") if not piece.is_same]
 
 
 @lru_cache(maxsize=4096)
