@@ -12,7 +12,7 @@ from tests.support.command import COMMAND
 PROJECT = Path(__file__).parents[1]
 SHARED = PROJECT.parent / "shared"
 RECORDINGS = sorted(path.stem for path in (SHARED / "recordings").glob("*.json"))
-BUILT = ("audit", "dates", "judge", "pages", "safety")
+BUILT = ("audit", "dates", "judge", "pages", "safety", "static")
 """The folders of ``wanted`` whose behaviour is built."""
 KNOWN_JUNK = {"mybb": 45, "opencart": 2}
 """Pages such as "Who's online" and a sign-in page with its own text, which no general rule leaves out."""

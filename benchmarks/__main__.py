@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import crawls, export, files, fleet, reading, render, reports, revisits, scale
+from benchmarks import crawls, export, files, fleet, reading, render, reports, revisits, scale, static
 
 BENCHMARKS = {
     "reading": reading.reading,
@@ -18,6 +18,8 @@ BENCHMARKS = {
     "unchanged": crawls.unchanged,
     "token": crawls.token,
     "footer": crawls.footer,
+    "history": static.history,
+    "folder": static.build_folder,
     "render": render.render,
     "due": revisits.due,
     "scale": scale.scale,

@@ -14,7 +14,7 @@ from tests.support.servers import nginx
 pytestmark = pytest.mark.slow
 
 PROJECT = Path(__file__).parents[1]
-GUIDES = ["first-sitemap.md", "keeping-fresh.md", "auditing.md"]
+GUIDES = ["first-sitemap.md", "keeping-fresh.md", "auditing.md", "static-site.md"]
 # A comment holds a step that the reader need not see, such as an edit to the site.
 STEP = re.compile(r"^```(\w+)\n(.*?)^```|^<!-- (.*?) -->", re.MULTILINE | re.DOTALL)
 
@@ -39,7 +39,7 @@ def test_a_guide_shows_real_output(guide, tmp_path):
             elif language == "toml":
                 if not config.exists():
                     config.write_text(text)
-            else:
+            elif language != "yaml":
                 done = subprocess.run(
                     ["bash", "-eo", "pipefail", "-c", text],
                     cwd=tmp_path,

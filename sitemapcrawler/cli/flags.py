@@ -18,7 +18,8 @@ Callback = Callable[..., Any]
 # For each command with many options, those that most users need, in the order in which they need them.
 _COMMON_FLAGS = {
     "init": "--out --public-url --auth",
-    "crawl": "--out --exclude --with --dry-run --render --public-url --auth --upload --report --state",
+    "crawl": "--out --exclude --with --dry-run --render --public-url --git --compare-live --auth --upload "
+    "--report --state",
     "schedule": "--config",
     "audit": "--export --listed-only --sample --exclude --render --auth --fail-on --baseline",
     "redirects": "--export --auth --fail-on",

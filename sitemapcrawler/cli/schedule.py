@@ -3,6 +3,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from threading import Event
 from typing import Any
@@ -25,6 +26,7 @@ from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import attempt_job, failure_summary
 from sitemapcrawler.schedule.alerts import RECIPIENT_KEYS, AlertedError, alert, clear_alert, recipients_of
 from sitemapcrawler.schedule.audits import run_audit
+from sitemapcrawler.schedule.cadence import read_interval
 from sitemapcrawler.schedule.recipes import RECIPES, Call
 from sitemapcrawler.schedule.scheduler import Scheduler
 from sitemapcrawler.schedule.site_file import SiteFile
@@ -133,6 +135,12 @@ class StopSignals:
 
 @click.command("schedule", cls=_AlertingCommand)
 @click.option("--once", is_flag=True, help="Run the sites that are due, and exit.")
+@click.option(
+    "--early",
+    type=read_interval,
+    metavar="TIME",
+    help="With --once, also run a site whose every is over within this time.",
+)
 @click.option("--run", "only_site", metavar="URL", help="Run this site's tables now, due or not, and exit.")
 @jobs_flag
 @click.option(
@@ -159,6 +167,7 @@ class StopSignals:
 @takes(*GROUPS, "broker")
 def command(
     once: bool,
+    early: timedelta | None,
     only_site: str | None,
     jobs: int | None,
     recipe: str | None,
@@ -183,6 +192,8 @@ def command(
     sites = read_sites(config, overrides)
     if only_site and recipe:
         raise UsageError("--run does not go with --print, whose timer runs every site when it is due.")
+    if early and (recipe or not once):
+        raise UsageError("--early works only with --once, and not with --print.")
     once = once or bool(only_site)
     if recipe or not once:
         for site in sites:
@@ -208,7 +219,7 @@ def command(
     )
     with kept_fresh(status_page, scheduler.sites, scheduler.failures, log):
         if once:
-            went_well = scheduler.run_once(even_if_not_due=bool(only_site))
+            went_well = scheduler.run_once(even_if_not_due=bool(only_site), early=early)
             if not signals.stop.is_set() and not any(can_run):
                 return UsageError.exit_code
             if not signals.stop.is_set():

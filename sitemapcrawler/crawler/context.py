@@ -40,7 +40,12 @@ class CrawlContext:
         self.frontier = Frontier(run, worker, job.keys, by_level, options.max_pages)
         self.rate_limiter = RateLimiter(options.concurrency, options.delay)
         self.visitor = Visitor(job, Location(job.scope, None), run.now)
-        self.reviewer = Reviewer(run, options, job.scope.start, can_differ_by_fetch=job.folder is None)
+        unlinked = None
+        if job.folder and options.unlinked == "list":
+            from sitemapcrawler.runs.unlinked import unlinked_pages
+
+            unlinked = partial(unlinked_pages, job.folder)
+        self.reviewer = Reviewer(run, options, job.scope.start, job.folder is None, unlinked)
         self.cookies = CookieJar()
         """The start page's or, with ``--cookies keep``, the whole crawl's."""
         self._cipher = CookieCipher(

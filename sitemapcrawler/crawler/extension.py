@@ -26,7 +26,7 @@ from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.refusals import nothing_done
-from sitemapcrawler.runs.supervise import out_of_time
+from sitemapcrawler.runs.supervise import crawl_live_site, out_of_time
 
 logger = logging.getLogger(__name__)
 
@@ -47,6 +47,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Iterator[CrawlContext]:
         seconds = options.max_time.total_seconds()
     check(job)
     check_crawl_outputs(job)
+    crawl_live_site(job)
     with exclusive_run(job) as run:
         yield CrawlContext(job, run, uuid4().hex, seconds, writes_report=True)
 

@@ -14,7 +14,7 @@ from scrapy.responsetypes import responsetypes
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.context import CrawlContext
 from sitemapcrawler.http.client import AsyncClient, with_credentials
-from sitemapcrawler.http.folder import BuildFolder
+from sitemapcrawler.http.folder import BuildFolder, is_same_file
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import HTML_TYPES, MAX_BODY_BYTES, PAGE_TYPES
@@ -69,6 +69,10 @@ class SiteHandler(BaseDownloadHandler):
         )
         began = monotonic()
         response = await self._send(sent, request.meta.get("signs_in", False))
+        target = self._context and self._context.job.live and response.redirect
+        if target and is_same_file(target, url):
+            # The build will have this page at the address that was asked for, whichever the host prefers.
+            response = replace(await self._send(replace(sent, url=target)), url=url)
         request.meta["download_latency"] = response.latency or monotonic() - began
         if self._renderer and visit:
             is_reload = request.meta.get("is_redirect_hop", False)

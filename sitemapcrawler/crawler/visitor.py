@@ -52,7 +52,7 @@ class Visitor:
             own_host = {urls.authority(self.scope.root): self.robots}
             self._media_rules = replace(self.rules, other_hosts=other_hosts | own_host)
         self.doubts = Doubts(self.rules)
-        self._is_spot_check = job.purpose is Purpose.SPOT_CHECK
+        self._follows_no_links = job.purpose is Purpose.SPOT_CHECK or job.live is not None
         self._options, self._facts_key, self._now = job.options, job.keys.facts_key, now
         self._extractor = Extractor(self.scope, job.options, job.keeps_anchors)
         self._content_reader = ContentReader(self.scope, job.options)
@@ -158,7 +158,7 @@ class Visitor:
         if not self.rules.covers(visit.url):
             # A twin leads somewhere only by redirecting.
             return self._finished(visit, Result.FETCHED, Facts(response.status, redirect=facts.redirect))
-        facts = self.rules.within_reach(visit.url, facts, self._is_spot_check)
+        facts = self.rules.within_reach(visit.url, facts, self._follows_no_links)
         changes = self._additions(visit, response, facts, need)
         if changes or reading_key is not None:
             facts = replace(facts, reading_key=reading_key, **changes)

@@ -45,6 +45,8 @@ class Task:
     def of(cls, job: Job) -> "Task":
         if job.folder:
             raise UsageError(f"{job.folder} is a folder, and workers take only addresses. Use crawl for it.")
+        if job.options.git or job.options.compare_live:
+            raise UsageError("Workers take neither --git nor --compare-live. Use crawl for those.")
         refuse_worker_only_options(job.options)
         options = job.options.but(out=job.options.out.absolute())
         values = options.model_dump(mode="json", exclude_defaults=True, exclude=_NOT_SUBMITTED)

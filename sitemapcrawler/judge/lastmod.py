@@ -3,14 +3,15 @@
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from typing import Protocol
 
 from sitemapcrawler.dates import w3c
-from sitemapcrawler.records.page import Facts, LastmodSource
+from sitemapcrawler.options.fields import Options
+from sitemapcrawler.records.page import Facts, LastmodSource, Outcome
 from sitemapcrawler.records.visit import ContentChange, PageState, ReplacedContent
 from sitemapcrawler.store.visits import UrlRecord
 from sitemapcrawler.text import counted, is_most
@@ -99,7 +100,7 @@ class SharedDates:
 
     def only_looks_fresh(self, date: datetime, source: LastmodSource | None) -> bool:
         age = self._now - date
-        if age > FRESH_SPAN:
+        if age > FRESH_SPAN or source is LastmodSource.GIT:
             return False
         is_cached = source is LastmodSource.HEADER and age <= CACHE_SPAN and self._found[1]
         return is_cached or self.is_build_time(date)
@@ -145,13 +146,17 @@ class PublishedDates(Protocol):
 class Dating:
     def __init__(
         self,
-        mode: str,
+        options: Options,
         now: datetime,
         shared: SharedDates,
         published: PublishedDates,
+        committed: Mapping[str, datetime],
         is_clock_plausible: bool,
+        has_baseline: bool,
     ) -> None:
-        self._mode, self._now, self._shared, self._published = mode, now, shared, published
+        self._mode, self._now, self._shared, self._published = options.lastmod, now, shared, published
+        self._committed = committed
+        self._knows_live_site = options.compare_live and has_baseline
         self._is_clock_plausible = is_clock_plausible
         self._passed_over: Counter[LastmodSource | None] = Counter()
         self._passed_over_date: datetime | None = None
@@ -170,12 +175,16 @@ class Dating:
         old = memory = self.memory_of(record)
         change = record.change or self._unseen_change(record, facts)
         if change:
-            memory = self._after_change(old, change, facts)
+            memory = self._after_change(record, old, change, facts)
         date, source = memory.true_lastmod, memory.true_source
         future = old.future_lastmod
-        if old.fingerprint is None:
+        if old.fingerprint is None and self._knows_live_site:
+            date, source = self._beside_live_site(record, old, facts)
+        elif old.fingerprint is None:
             date, source = self._first_lastmod(record, facts)
             future = self._future_lastmod(record, facts)
+        elif record.url in self._committed and self._gives_way_to_git(source):
+            date, source = next(self._claims(record, facts, None), (date, source))
         elif date is None and future and future <= self._now:
             date, source = future, LastmodSource.SITEMAP
             if future == facts.header_date:
@@ -207,28 +216,50 @@ class Dating:
             return ContentChange("its declared date, which is all that it shows of an edit")
         return None
 
-    def _claims(self, facts: Facts, given: datetime | None, after: datetime | None = None) -> Iterator[Dated]:
+    def _gives_way_to_git(self, source: LastmodSource | None) -> bool:
+        """A date in the live sitemap may be that of an edit which git cannot see."""
+        if source is LastmodSource.SITEMAP:
+            return not self._knows_live_site
+        return source in (None, LastmodSource.HEADER)
+
+    def _beside_live_site(self, record: UrlRecord, old: PageState, facts: Facts) -> Dated:
+        """A page that the live site lacks is new. One that it failed to give keeps its date."""
+        if old.true_lastmod:
+            return old.true_lastmod, old.true_source
+        is_new = record.old_verdict is None or record.old_verdict.outcome is Outcome.NOT_FOUND
+        unclaimed = (self._now, LastmodSource.OBSERVED) if is_new else _UNDATED
+        return next(self._claims(record, facts, None), unclaimed)
+
+    def _claims(
+        self, record: UrlRecord, facts: Facts, given: datetime | None, after: datetime | None = None
+    ) -> Iterator[Dated]:
         """The dates that the site gives for a page, the most trusted first."""
         claims = [declared_lastmod(facts, self._now)]
-        if given and is_believable(given, self._now):
-            claims.append((given, LastmodSource.SITEMAP))
+        committed = self._committed.get(record.url)
+        for date, source in ((committed, LastmodSource.GIT), (given, LastmodSource.SITEMAP)):
+            if date and is_believable(date, self._now):
+                claims.append((date, source))
         if self._mode != "content":
             claims.append(header_lastmod(facts, self._now))
-        for date, source in claims:
+        for date, claimant in claims:
             if date is None or (after and date <= after):
                 continue
-            if self._shared.only_looks_fresh(date, source):
-                self._passed_over[source] += after is None
+            if self._shared.only_looks_fresh(date, claimant):
+                self._passed_over[claimant] += after is None
                 self._passed_over_date = date
             else:
-                yield date, source
+                yield date, claimant
 
     def _first_lastmod(self, record: UrlRecord, facts: Facts) -> Dated:
-        """The date that we published before wins over one that is missing, older or a build's time."""
-        first = next(self._claims(facts, record.given_lastmod), _UNDATED)
+        """The date that we published before wins over one that is missing, older or a build's time.
+
+        Git's is taken as it is, so that every clone gives the same.
+        """
+        first = next(self._claims(record, facts, record.given_lastmod), _UNDATED)
         date, published = first[0], self._published.lastmod_of(record.url_id)
         if (
             published is None
+            or first[1] is LastmodSource.GIT
             or published == date
             or (self._mode == "content" and published == facts.header_date)
         ):
@@ -246,7 +277,9 @@ class Dating:
             return facts.header_date
         return None
 
-    def _after_change(self, memory: PageState, change: ContentChange, facts: Facts) -> PageState:
+    def _after_change(
+        self, record: UrlRecord, memory: PageState, change: ContentChange, facts: Facts
+    ) -> PageState:
         now, old = self._now, memory.true_lastmod
         replaced = [each for each in memory.replaced or () if now - each.at <= RESTORE_SPAN]
         keys = [each.fingerprint for each in replaced]
@@ -256,7 +289,7 @@ class Dating:
             del replaced[place:]
         else:
             observed = max(now, old or now), LastmodSource.OBSERVED
-            date, source = next(self._claims(facts, None, after=old or _FIRST_WEB_PAGE), observed)
+            date, source = next(self._claims(record, facts, None, after=old or _FIRST_WEB_PAGE), observed)
             if change.old_key is not None:
                 # The oldest stay, since an error page may itself be replaced at every visit.
                 del replaced[MAX_REPLACED_CONTENTS - 1 :]

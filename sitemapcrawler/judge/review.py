@@ -13,17 +13,29 @@ from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.judge.namesakes import Namesakes
 from sitemapcrawler.judge.stand_ins import StandIns
 from sitemapcrawler.options.fields import Options
+from sitemapcrawler.records.visit import Source
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.recorder import Lead
-from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.runs import UNLINKED_DEPTH, Run
 from sitemapcrawler.store.sites import Purpose
 
 
 class Reviewer:
     """One worker's part in the review of a run."""
 
-    def __init__(self, run: Run, options: Options, start_url: str, can_differ_by_fetch: bool) -> None:
-        """``start_url`` is the one that the user gave. The files of a folder cannot differ by fetch."""
+    def __init__(
+        self,
+        run: Run,
+        options: Options,
+        start_url: str,
+        can_differ_by_fetch: bool,
+        unlinked: Callable[[Evidence], Iterable[str]] | None = None,
+    ) -> None:
+        """``start_url`` is the one that the user gave. The files of a folder cannot differ by fetch.
+
+        ``unlinked`` gives the pages to visit once all that links lead to is known.
+        """
+        self._unlinked = unlinked
         self._run, self._options, self._start_url = run, options, start_url
         self._can_differ_by_fetch = can_differ_by_fetch
         self._recent = tries.RecentPages()
@@ -77,6 +89,10 @@ class Reviewer:
         """One step, which may refill the queue."""
         state = evidence.state
         if state.second_fetches is None:
+            if self._unlinked:
+                self._run.seed(list(self._unlinked(evidence)), UNLINKED_DEPTH, Source.SEED)
+                if not is_queue_empty():
+                    return
             stand_ins = StandIns(evidence, self._start_url, self._run.site.purpose is not Purpose.SPOT_CHECK)
             if not stand_ins.are_settled() or self._moves_start(evidence, stand_ins.start_page()):
                 return

@@ -1,9 +1,9 @@
 """Giving every URL of a reviewed crawl its outcome and its values."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from sitemapcrawler.judge import lastmod, outcomes, revisits
@@ -21,7 +21,10 @@ MEMORY_SPAN = timedelta(days=90)
 
 
 class Judge:
-    def __init__(self, evidence: Evidence, published: PublishedDates) -> None:
+    def __init__(
+        self, evidence: Evidence, published: PublishedDates, committed: Mapping[str, datetime] | None = None
+    ) -> None:
+        """``committed`` has the dates from git, by URL."""
         self.evidence, self._links = evidence, evidence.links
         self._options, self._now = evidence.options, evidence.now
         self._value_rules = ValueRules(evidence.scope, evidence.options, evidence.now)
@@ -29,7 +32,13 @@ class Judge:
         # Of two clocks that disagree, the one that is behind every run on record is the wrong one.
         is_clock_plausible = any(each.id != run.id and each.now <= run.now for each in Run.of(run.site))
         self.dating = Dating(
-            self._options.lastmod, run.now, evidence.shared_dates, published, is_clock_plausible
+            self._options,
+            run.now,
+            evidence.shared_dates,
+            published,
+            committed or {},
+            is_clock_plausible,
+            evidence.has_baseline,
         )
 
     def rows(self) -> Iterator[tuple[UrlRecord, PageRow]]:

@@ -125,6 +125,9 @@ class Options(_Table):
         Group.SCOPE, "GLOB", "Never request a URL whose path and query match. Repeatable.", ())
     start: Annotated[tuple[str, ...], Repeatable] = _option(
         Group.SCOPE, "URL", "A further start page, or a sitemap or table of them. Repeatable.", ())
+    unlinked: Annotated[Literal["name", "list"], AnyCase] = _option(
+        Group.SCOPE, "name|list", "Whether a folder's pages that no link reaches are named or listed.",
+        "name")
     column: str | None = _option(
         Group.SCOPE, "NAME", "In a table, the heading or number of the column of URLs.", min_length=1)
     ignore: Annotated[tuple[Signal, ...], CommaSeparated] = _option(
@@ -176,6 +179,10 @@ class Options(_Table):
         Group.VALUES, "depth|path|none", "Priority by clicks from the start, or by path segments.", "depth")
     lastmod: Annotated[Literal["auto", "declared", "header", "content", "none"], AnyCase] = _option(
         Group.VALUES, "auto|declared|header|content|none", "Where lastmod comes from.", "auto")
+    git: LocalPath | None = _option(
+        Group.VALUES, "DIR", "Date each page by the last commit that changed its source in this folder.")
+    compare_live: bool = _option(
+        Group.VALUES, None, "With no earlier run, compare with the site at --public-url.", False)
     changefreq: Annotated[Literal["age", "none"], AnyCase] = _option(
         Group.VALUES, "age|none", "With age, changefreq follows from the age of lastmod.", "age")
     content_selector: str | None = _option(

@@ -42,6 +42,7 @@ class LastmodSource(StrEnum):
     OBSERVED = "observed"
     SITEMAP = "sitemap"
     PIPELINE = "pipeline"
+    GIT = "git"
 
 
 class StandIn(StrEnum):

@@ -21,6 +21,7 @@ from sitemapcrawler.text import counted
 
 _SOURCES = {
     LastmodSource.DECLARED: "the date that the page declares",
+    LastmodSource.GIT: "the last commit that changed its source",
     LastmodSource.HEADER: "the Last-Modified header",
     LastmodSource.OBSERVED: "observed: the time of the crawl that saw its content change",
     LastmodSource.SITEMAP: "its date in the site's own sitemap, in one given with --start, or in ours",

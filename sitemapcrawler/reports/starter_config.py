@@ -13,6 +13,7 @@ from sitemapcrawler.text import counted, printable, toml_value
 _WIDTH = 100
 _DATE_SOURCES = {
     LastmodSource.DECLARED: "the page itself",
+    LastmodSource.GIT: "git",
     LastmodSource.HEADER: "the Last-Modified header",
     LastmodSource.SITEMAP: "a sitemap",
     None: "nowhere yet",

@@ -54,6 +54,12 @@ def check(job: Job) -> None:
         if options.upload:
             check_upload(options.upload)
         required_urls(options.require, job.scope.root)
+        if options.git:
+            from sitemapcrawler.runs.git_dates import check_history
+
+            check_history(options.git)
+        if options.compare_live and not (job.folder or job.scope.is_staged):
+            raise UsageError("--compare-live needs a folder or a staging site, and its --public-url.")
 
 
 @contextmanager

@@ -13,15 +13,16 @@ from sitemapcrawler.judge.verdicts import Judge
 from sitemapcrawler.publish import guard
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import MAX_URLS_NAMED, Status, Summary
-from sitemapcrawler.runs.counts import RunCounts, broken_links
+from sitemapcrawler.runs.counts import Examples, RunCounts, broken_links
 from sitemapcrawler.runs.earlier_dates import EarlierDates
-from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.job import Job, LiveSitemap
 from sitemapcrawler.runs.publication import publish
 from sitemapcrawler.runs.remembered_robots import robots_warning
 from sitemapcrawler.store import history
 from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.text import counted
 
 MAX_BROKEN_LINKS = 100
 
@@ -31,7 +32,9 @@ def conclude(job: Job, run: Run) -> bool:
     with run.site.database.lock(f"conclude-{run.site.id}") as is_held:
         if is_held and run.is_open():
             location = run.location()
-            if location:
+            if location and job.live:
+                _Conclusion(job, run, location).become_baseline(job.live)
+            elif location:
                 _Conclusion(job, run, location).carry_out()
         return is_held
 
@@ -57,12 +60,37 @@ class _Conclusion:
         self._job, self._options, self._run, self._location = job, job.options, run, location
         self._pages = Pages(run)
         run.site.database.refresh_statistics()
-        evidence = Evidence(run, location, job.options)
-        self._review = evidence.state
-        self._counts = RunCounts(Judge(evidence, EarlierDates(run, location.scope, job)))
+        self._evidence = Evidence(run, location, job.options)
+        self._review = self._evidence.state
+        self._committed = {}
+        if job.options.git and job.purpose is Purpose.CRAWL:
+            from sitemapcrawler.runs.git_dates import git_dates
+
+            self._committed = git_dates(job.options.git, self._evidence, job.folder)
+        self._judge = Judge(self._evidence, EarlierDates(run, location.scope, job), self._committed)
+        self._counts = RunCounts(self._judge)
+
+    def become_baseline(self, whose: LiveSitemap) -> None:
+        """The end of a live site's crawl, which publishes nothing. The guard tells if the site is down."""
+        from sitemapcrawler.runs.live_site import with_live_dates
+
+        failed = Examples()
+        self._pages.replace(with_live_dates(self._counts.rows(), self._evidence, whose, failed))
+        summary, root = self._summary(), self._job.scope.root
+        health = guard.Evidence(summary.listed, earlier=[], signs=self._signs())
+        refusal = guard.decide(health, self._options, forced={}).refusal
+        if summary.site != root:
+            refusal = f"Nothing was published: {root} redirects to {summary.site}. Give that as --public-url."
+        if refusal:
+            _end(self._job, self._run, replace(summary, status=Status.REFUSED, error=refusal), judged=True)
+            return
+        warnings = failed.sentences("Not compared with the live site, so an edit there moves no date: ")
+        advice = f"Compared with {counted(summary.listed, 'page')} of the live site."
+        summary = replace(summary, warnings=tuple(warnings), advice=(advice,))
+        _end(self._job, self._run, summary, judged=True, judge_memory=self._review.memory.to_json())
 
     def carry_out(self) -> None:
-        self._pages.replace(self._counts.rows())
+        self._pages.replace(row for _, row in self._counts.rows())
         summary = self._summary()
         if self._job.purpose is Purpose.CRAWL:
             summary = self._advised(summary)
@@ -109,7 +137,25 @@ class _Conclusion:
     def _advised(self, summary: Summary) -> Summary:
         patterns = self._counts.exclusions.patterns()
         advice = tuple(self._counts.exclusions.advice(patterns, summary.listed))
-        return replace(summary, patterns=patterns, advice=advice)
+        summary = replace(summary, patterns=patterns, advice=advice)
+        if self._job.folder and not summary.partial:
+            from sitemapcrawler.runs.unlinked import unlinked_advice, unlinked_pages
+
+            unlinked = list(unlinked_pages(self._job.folder, self._evidence))
+            if unlinked:
+                summary = summary.advised(unlinked_advice(unlinked, summary.site))
+        if self._options.git:
+            from sitemapcrawler.runs.git_dates import git_advice
+
+            undated = [
+                page.url for page in self._pages.all(Outcome.LISTED) if page.url not in self._committed
+            ]
+            summary = summary.advised(git_advice(summary.listed, undated))
+        if self._options.compare_live:
+            from sitemapcrawler.runs.live_site import with_live_notes
+
+            summary = with_live_notes(summary, self._run.site)
+        return summary
 
     def _warnings(self) -> Iterator[str]:
         scope, listed = self._location.scope, self._counts.outcomes[Outcome.LISTED]

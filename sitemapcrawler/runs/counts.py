@@ -64,10 +64,10 @@ class RunCounts:
         self._reasons = {outcome: Examples() for outcome in Outcome}
         self._faults = Examples()
 
-    def rows(self) -> Iterator[PageRow]:
+    def rows(self) -> Iterator[tuple[UrlRecord, PageRow]]:
         for record, row in self._judge.rows():
             self._add(record, row)
-            yield row
+            yield record, row
 
     def _add(self, record: UrlRecord, row: PageRow) -> None:
         url, verdict = record.url, row.verdict

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -39,6 +40,13 @@ _SECRET_OPTIONS = {name for name, about in ABOUT.items() if about.secret}
 _LOOKS_LIKE_PATH = re.compile(r"[./~\\]|[A-Za-z]:[/\\]|[\w-]+(/?$|\\)")
 
 
+class LiveSitemap(StrEnum):
+    """Whose sitemap a live site has. The dates in ours were judged before they were published."""
+
+    OURS = "ours"
+    ITS_OWN = "its own"
+
+
 @dataclass(frozen=True)
 class Job:
     start: str
@@ -48,6 +56,8 @@ class Job:
     purpose: Purpose = Purpose.CRAWL
     other_hosts: tuple[tuple[str, str], ...] = ()
     """The hosts beyond the site that an audit may request, each with its robots.txt."""
+    live: LiveSitemap | None = None
+    """Set for the crawl that ``--compare-live`` makes first, of the pages in the live site's sitemap."""
 
     @classmethod
     def of(cls, site: str, options: Options, purpose: Purpose = Purpose.CRAWL) -> "Job":
@@ -105,6 +115,8 @@ class Job:
         asked = (sorted(headers), headers.get("Accept-Language"))
         nofollow = [signal for signal in options.ignore if "nofollow" in signal]
         extras: list[str] = [extra for extra in options.with_ if extra in ("images", "videos", "news")]
+        if self.live:
+            extras.append("no links")
         if self.keeps_anchors:
             extras += ["anchors", *(name for name, _ in self.other_hosts)]
         return Keys(

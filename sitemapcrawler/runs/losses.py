@@ -7,6 +7,7 @@ from datetime import datetime
 from itertools import islice
 
 from sitemapcrawler import globs, urls
+from sitemapcrawler.http.folder import is_same_file
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.published import Place, locations_on_site, on_site
@@ -31,7 +32,7 @@ class _Removed:
     by_cause: Examples = field(default_factory=Examples)
     by_folder: Examples = field(default_factory=Examples)
     merged: int = 0
-    """Those that are duplicates of a listed variant, and so do not count as lost."""
+    """Those that gave way to a listed variant, and so do not count as lost."""
 
     @property
     def lost(self) -> guard.Tally:
@@ -81,8 +82,10 @@ class Losses:
         removed = _Removed()
         for batch in batches(self._pages.missing(map(self._here, earlier))):
             found = {url: details.page for url, details in self._pages.find(batch).items()}
+            variants = {url: page.target for url, page in found.items() if _gives_way_to_variant(page)}
+            unlisted = set(self._pages.missing(filter(None, variants.values())))
             for url in batch:
-                if _is_duplicate_of_variant(found.get(url)):
+                if url in variants and variants[url] not in unlisted:
                     removed.merged += 1
                 else:
                     removed.by_cause.add(_cause(found.get(url)), url)
@@ -193,7 +196,10 @@ def _cause(page: Page | None) -> str:
     return f"{page.outcome}: {page.reason}"
 
 
-def _is_duplicate_of_variant(page: Page | None) -> bool:
-    if page is None or page.outcome is not Outcome.DUPLICATE or page.target is None:
+def _gives_way_to_variant(page: Page) -> bool:
+    """As a copy of it, or by a redirect or canonical that only tidies ``/about`` to ``/about/``."""
+    if page.target is None:
         return False
-    return are_variants(page.url, page.target)
+    if page.outcome is Outcome.DUPLICATE:
+        return are_variants(page.url, page.target)
+    return is_same_file(page.url, page.target)

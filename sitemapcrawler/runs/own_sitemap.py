@@ -78,6 +78,7 @@ class OwnSitemapReader:
     def __init__(self, job: Job, run: Run, location: Location, send: Send) -> None:
         self._options, self._run, self._scope, self._send = job.options, run, location.scope, send
         self.before = PublishState.from_json(run.site.state().layout).own_sitemap
+        self._build = job.folder
         self._robots = Robots(location.robots or b"")
         self._usual_address = self._scope.source_root + ENTRY_POINT
         self._walk = Walk(self)
@@ -191,7 +192,8 @@ class OwnSitemapReader:
                         yield start_page(event, file)
             except UsageError as error:
                 self._failures[name] = str(error)
-            if file is start and file.kind:
+            # The sitemap that lies in a build is read at its address too, and named once.
+            if file is start and file.kind and not (place and place.path.resolve() == self._build):
                 self._names_read.append(name)
 
     def get(self, url: str, *, max_bytes: int) -> HttpResponse:

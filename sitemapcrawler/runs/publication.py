@@ -20,6 +20,11 @@ from sitemapcrawler.store import history
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.runs import Location, Run
 
+_NOTHING_TO_COMPARE = (
+    "The state has no earlier run, so this one had nothing to compare, and an edit may have moved no date. "
+    "Keep the state between runs or, for a build, add --git DIR or --compare-live."
+)
+
 
 def publish(job: Job, run: Run, location: Location, summary: Summary, signs: guard.Signs) -> Summary:
     """The summary, now with the run's status and files. Safe to repeat after a crash."""
@@ -28,6 +33,9 @@ def publish(job: Job, run: Run, location: Location, summary: Summary, signs: gua
     own_sitemap = state.own_sitemap
     summary = summary.warned(*own_sitemap.warnings).advised(*own_sitemap.notes)
     with places_of(options, scope.root) as places:
+        has_comparison = run.site.state().baseline_run or options.git or options.compare_live
+        if not has_comparison and any(place.is_ours() for place in places.all):
+            summary = summary.warned(_NOTHING_TO_COMPARE)
         losses = Losses(run, scope, options, summary, places.all)
         summary = _with_removed_from_files(summary, run, losses, options.dry_run)
         decision = guard.decide(losses.evidence(signs), options, state.forced)

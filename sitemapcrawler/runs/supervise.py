@@ -19,7 +19,7 @@ from sitemapcrawler.runs.processes import CrashedError, CrawlerProcess, WorkerPr
 from sitemapcrawler.runs.refusals import nothing_done
 from sitemapcrawler.store import history, leases
 from sitemapcrawler.store.runs import Progress, Run
-from sitemapcrawler.store.sites import Site
+from sitemapcrawler.store.sites import Purpose, Site
 from sitemapcrawler.system.processes import cpu_seconds, usable_cores, usable_memory
 from sitemapcrawler.text import counted, without_passwords
 
@@ -72,8 +72,23 @@ def attempt_job(
     job: Job, watch: Watcher | None = None, stop: Event | None = None, workers: WorkerProcesses | None = None
 ) -> Summary:
     """The summary of a run that reached its end. Any other failure is raised, and no alert is sent."""
-    with attempt(job), workers or WorkerProcesses(job.options) as started, exclusive_run(job) as run:
-        return supervise(job, run, started, watch, stop)
+    with attempt(job), workers or WorkerProcesses(job.options) as started:
+        crawl_live_site(job, watch, stop)
+        with exclusive_run(job) as run:
+            return supervise(job, run, started, watch, stop)
+
+
+def crawl_live_site(job: Job, watch: Watcher | None = None, stop: Event | None = None) -> None:
+    """With ``--compare-live``, give the job a baseline, if it has none and the live site has a sitemap."""
+    if not job.options.compare_live or job.purpose is not Purpose.CRAWL:
+        return
+    from sitemapcrawler.runs.live_site import live_run
+
+    with live_run(job) as begun:
+        if begun:
+            summary = supervise(*begun, WorkerProcesses(job.options), watch, stop)
+            if summary.error:
+                raise RefusedError(f"{summary.error}\nThat was on the live site, which --compare-live reads.")
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """When a site runs: ``every = "6h"``, ``cron = "0 3 * * *"`` in a time zone, or ``every = "never"``."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 from difflib import get_close_matches
@@ -44,9 +45,12 @@ class Cron:
     zone: tzinfo = UTC
 
     def after(self, moment: datetime) -> datetime:
+        return next(self.all_after(moment))
+
+    def all_after(self, moment: datetime) -> Iterator[datetime]:
         times = map(utc, CronSim(self.expression, moment.astimezone(self.zone)))
         # From the second pass through an hour that the clocks repeat, cronsim gives times of the first.
-        return next(time for time in times if time > moment)
+        return (time for time in times if time > moment)
 
 
 @dataclass(frozen=True)
@@ -63,13 +67,17 @@ Cadence = Every | Cron | OnRequest
 def read_every(value: object) -> Every | OnRequest:
     if str(value).strip().lower() == "never":
         return OnRequest()
+    return Every(read_interval(value))
+
+
+def read_interval(value: object) -> timedelta:
     try:
         interval = _DURATION.validate_python(value)
     except ValidationError:
         raise ValueError('should be a length of time, a second or more, such as "6h" or "2d"') from None
     if interval > MAX_INTERVAL:
         raise ValueError(f"should be at most {MAX_INTERVAL.days} days")
-    return Every(interval)
+    return interval
 
 
 def read_cron(value: object) -> str:

@@ -8,11 +8,11 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from importlib.metadata import distribution
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,15 +22,28 @@ from platformdirs import user_log_path, user_state_path
 
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.schedule.cadence import Cadence, OnRequest
+from sitemapcrawler.schedule.cadence import Cadence, Cron, Every, OnRequest
 from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.store.database import is_server
 from sitemapcrawler.store.sites import Purpose
 
-# Minutes between ticks, by the shortest gap between a site's runs. GitHub allows none under five.
+# Minutes between ticks, by the shortest gap between a site's runs.
 _LOCAL_TICKS = ((timedelta(hours=1), 5), (timedelta(), 1))
-_GITHUB_TICKS = ((timedelta(hours=3), "17"), (timedelta(hours=1), "2-59/15"), (timedelta(), "2-59/5"))
+# GitHub allows no gap under five minutes, drops ticks when it is busy, as it is on the hour, and deletes a
+# cache that has not been used for a week.
+_GITHUB_CACHE_SPAN = timedelta(days=6)
+_TWICE_A_WEEK = "17 3 * * 1,4"
+_GITHUB_TICKS = {
+    timedelta(days=4): _TWICE_A_WEEK,
+    timedelta(days=1): "17 3 * * *",
+    **{timedelta(hours=hours): f"17 */{hours} * * *" for hours in (12, 8, 6, 4, 3, 2)},
+    timedelta(hours=1): "17 * * * *",
+    **{timedelta(minutes=minutes): f"2-59/{minutes} * * * *" for minutes in (30, 20, 15, 10, 5)},
+}
+"""By the longest gap between the ticks."""
 _RUNS_SAMPLED = 24
+_MONTH = timedelta(days=30)
+_YEAR = timedelta(days=366)
 
 
 @dataclass(frozen=True)
@@ -42,8 +55,8 @@ class Call:
     flags: Sequence[str]
     """As ``--name=value``, with no secret among them."""
 
-    def arguments(self, config: Path) -> list[str]:
-        return ["sitemapcrawler", "schedule", "--once", "--config", str(config), *self.flags]
+    def arguments(self, config: Path, *timer_flags: str) -> list[str]:
+        return ["sitemapcrawler", "schedule", "--once", *timer_flags, "--config", str(config), *self.flags]
 
     @property
     def shortest_gap(self) -> timedelta:
@@ -109,17 +122,64 @@ def github(call: Call) -> str:
         "render": any(job.options.render for job in jobs),
         "upload": any(job.options.upload for job in jobs),
     }
+    crons, early = github_crons({site.cadence for site in call.sites}, is_cached=False in on_servers)
+    timer_flags = [f"--early={early // timedelta(minutes=1)}m"] if early else []
     return _rendered(
         "github",
-        minutes=next(minutes for gap, minutes in _GITHUB_TICKS if call.shortest_gap >= gap),
+        crons=crons,
+        ticks_a_month=max(len(_coming_runs(map(Cron, crons), _MONTH)), 1),
         source=git_source(distribution("sitemapcrawler").read_text("direct_url.json")),
         extras=",".join(name for name, is_needed in extras.items() if is_needed),
-        command=call.arguments(config.relative_to(root)),
+        command=call.arguments(config.relative_to(root), *timer_flags),
         renders=any(job.options.render and not job.options.chromium for job in jobs),
         is_cached=False in on_servers,
+        needs_history=any(job.options.git for job in jobs),
         has_folders=any(job.folder for job in jobs),
         outs=[out.relative_to(root.resolve()) for out in outs if out.is_relative_to(root.resolve())],
     )
+
+
+def github_crons(cadences: Collection[Cadence], is_cached: bool) -> tuple[list[str], timedelta]:
+    """The fewest ticks that the sites need, and how long before it is due a site with ``every`` may run.
+
+    GitHub's ticks come late by varying minutes, so after a late one such a site is not quite due at the next.
+    """
+    crons = sorted({_in_utc(cadence) for cadence in cadences if isinstance(cadence, Cron)})
+    intervals = [cadence.interval for cadence in cadences if isinstance(cadence, Every)]
+    early = timedelta()
+    if intervals:
+        gap = max((gap for gap in _GITHUB_TICKS if gap <= min(intervals)), default=min(_GITHUB_TICKS))
+        crons.append(_GITHUB_TICKS[gap])
+        early = gap / 2
+    gaps = [later - earlier for earlier, later in pairwise(_coming_runs(map(Cron, crons), 2 * _MONTH))]
+    if not crons or (is_cached and max(gaps, default=_MONTH) > _GITHUB_CACHE_SPAN):
+        crons.append(_TWICE_A_WEEK)
+    return crons, early
+
+
+def _in_utc(cron: Cron) -> str:
+    """A plain line that ticks at each of its runs. Summer time makes that two hours of the day for one."""
+    if _shortest_gap(cron) < min(_GITHUB_TICKS):
+        return _GITHUB_TICKS[min(_GITHUB_TICKS)]
+    runs = [cron.after(current_time()), *_coming_runs([cron], _YEAR)]
+    minute = _cron_field({run.minute for run in runs}, 60)
+    hour = _cron_field({run.hour for run in runs}, 24)
+    days, weekdays = {run.day for run in runs}, {run.isoweekday() % 7 for run in runs}
+    # A line that names both would tick on either.
+    day, weekday = _cron_field(days, 31), "*"
+    if len(weekdays) / 7 <= len(days) / 31:
+        day, weekday = "*", _cron_field(weekdays, 7)
+    return f"{minute} {hour} {day} * {weekday}"
+
+
+def _cron_field(values: set[int], possible: int) -> str:
+    return "*" if len(values) == possible else ",".join(map(str, sorted(values)))
+
+
+def _coming_runs(crons: Iterable[Cron], span: timedelta) -> list[datetime]:
+    now = current_time()
+    end = now + span
+    return sorted(run for cron in crons for run in takewhile(lambda run: run <= end, cron.all_after(now)))
 
 
 RECIPES: Mapping[str, Callable[[Call], str]] = {

@@ -94,6 +94,8 @@ class SiteRunner:
         self.is_asked = False
         """Whether it is to run once even though it is not due."""
         self.is_running = False
+        self.early = timedelta()
+        """How long before its interval is over a timer may run it."""
         self.next_check: datetime | None = None
         """None for at once."""
         self.failure: str | None = None
@@ -186,9 +188,11 @@ class SiteRunner:
 
     def _leeway(self) -> timedelta:
         """A run begins a moment after its timer's tick, so one interval later the tick is a moment early."""
-        if isinstance(self._cadence, Every) and self._job.options.now is None:
-            return min(TIMER_JITTER, self._cadence.interval * _JITTER_SHARE)
-        return timedelta()
+        if not isinstance(self._cadence, Every):
+            return timedelta()
+        if self.early or self._job.options.now:
+            return self.early
+        return min(TIMER_JITTER, self._cadence.interval * _JITTER_SHARE)
 
     def _now(self) -> datetime:
         return self._job.options.now or current_time()
@@ -249,11 +253,11 @@ class Scheduler:
     def sites(self) -> Sequence[ScheduledSite]:
         return self._sites
 
-    def run_once(self, even_if_not_due: bool = False) -> bool:
+    def run_once(self, even_if_not_due: bool = False, early: timedelta | None = None) -> bool:
         """Run what is due. False if any site failed."""
         runners = list(self.runners().values())
         for runner in runners:
-            runner.is_asked = even_if_not_due
+            runner.is_asked, runner.early = even_if_not_due, early or timedelta()
         self._waiting += runners
         while (self._waiting or self._running) and not self._stop.is_set():
             self._advance(by_timer=True)

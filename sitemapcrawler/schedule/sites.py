@@ -92,7 +92,7 @@ def tables_of(site: str, sites: Sequence[ScheduledSite]) -> list[ScheduledSite]:
 def check_options(job: Job) -> None:
     """Raise for what is wrong in the config file itself, and so stops the whole schedule."""
     require_known_codes(job.options.skip)
-    portable = job.options.but(render=False, html_template=None, upload=None, notify=())
+    portable = job.options.but(render=False, html_template=None, upload=None, notify=(), git=None)
     with suppress(RefusedError):
         check(replace(job, options=portable))
 

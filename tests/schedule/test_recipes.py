@@ -4,10 +4,13 @@ import plistlib
 import re
 import shlex
 import subprocess
+from datetime import timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 
-from sitemapcrawler.schedule.recipes import git_source
+from sitemapcrawler.schedule.cadence import Cron, Every
+from sitemapcrawler.schedule.recipes import git_source, github_crons
 from tests.support.crawls import listed_in
 
 ODD = """it's 100% "${{odd}}" a\\%b"""
@@ -79,6 +82,39 @@ def test_the_workflow_installs_what_the_sites_need_and_commits_only_what_is_not_
     uploading = run("schedule", "--print", "github").stdout
     assert "sitemapcrawler[render,upload] @" in uploading
     assert not re.search("git push|: write|hunter2", uploading)
+
+
+@pytest.mark.parametrize(
+    ("cadences", "crons"),
+    [
+        ([Every(timedelta(minutes=1))], ["2-59/5 * * * *"]),
+        ([Every(timedelta(hours=1))], ["17 * * * *"]),
+        ([Every(timedelta(hours=7)), Every(timedelta(days=1))], ["17 */6 * * *"]),
+        ([Every(timedelta(days=1))], ["17 3 * * *"]),
+        ([Every(timedelta(days=30))], ["17 3 * * 1,4"]),
+        ([Cron("0,30 9-11 * * mon-fri")], ["0,30 9,10,11 * * 1,2,3,4,5"]),
+        ([Cron("* * * * *")], ["2-59/5 * * * *"]),
+        ([Cron("0 3 * * *", ZoneInfo("Europe/Berlin"))], ["0 1,2 * * *"]),
+        ([Cron("0 3 * * *", ZoneInfo("Asia/Kolkata")), Cron("0 8 * * *")], ["0 8 * * *", "30 21 * * *"]),
+        # The second line keeps the cache alive.
+        ([Cron("0 3 1 * *")], ["0 3 1 * *", "17 3 * * 1,4"]),
+    ],
+)
+def test_the_workflow_ticks_no_more_often_than_the_sites_need(cadences, crons):
+    assert github_crons(cadences, is_cached=True)[0] == crons
+
+
+def test_the_workflow_says_its_cost_and_a_late_tick_does_not_make_the_next_one_skip(site, run, tmp_path):
+    site.page("/")
+    table = f'[[site]]\nurl = "{site.url}"\nevery = "1d"\n'
+    (tmp_path / "sitemapcrawler.toml").write_text(f'{table}git = "docs"')
+    workflow = run("schedule", "--print", "github").stdout
+    assert "at least 30 minutes a month" in workflow
+    assert "fetch-depth: 0" in workflow
+    (tmp_path / "sitemapcrawler.toml").write_text(table)
+    command = re.search("^ +sitemapcrawler (schedule .*) --state", workflow, re.MULTILINE)[1].split()
+    ticks = "2026-06-01T03:55:00Z", "2026-06-01T09:00:00Z", "2026-06-02T03:17:00Z"
+    assert ["Starting" in run(*command, "--now", tick).stderr for tick in ticks] == [True, False, True]
 
 
 def test_the_workflow_names_files_from_the_repository_and_caches_the_state(run, config, tmp_path):

@@ -1,0 +1,145 @@
+"""``--compare-live``: the site as it is served takes the place of an earlier run.
+
+The pages of its sitemap are crawled, in a run that publishes nothing and becomes the baseline. The build is
+then judged as any recrawl is.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime
+
+from sitemapcrawler import urls
+from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.http.client import Fetcher
+from sitemapcrawler.http.folder import BuildFolder
+from sitemapcrawler.http.messages import HttpRequest
+from sitemapcrawler.inputs.sitemaps import page_records, sitemap_file, start_page
+from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.judge.lastmod import is_believable
+from sitemapcrawler.publish.published import MARK_WITHIN_BYTES, has_any_mark, on_site
+from sitemapcrawler.records.page import LastmodSource, Outcome
+from sitemapcrawler.records.summary import Status, Summary
+from sitemapcrawler.records.visit import Source
+from sitemapcrawler.robots import Robots, is_unreadable
+from sitemapcrawler.runs.begin import exclusive_run
+from sitemapcrawler.runs.counts import Examples
+from sitemapcrawler.runs.job import Job, LiveSitemap
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT
+from sitemapcrawler.store.database import Database, batches
+from sitemapcrawler.store.pages import PageRow
+from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.sites import Site
+from sitemapcrawler.store.visits import UrlRecord
+
+_ONLY_READING = {"git": None, "upload": None, "webhook": None, "notify": (), "heartbeat": None}
+_NOT_GIVEN = (Outcome.HTTP_ERROR, Outcome.UNREACHABLE, Outcome.ROBOTS_BLOCKED)
+
+
+@contextmanager
+def live_run(job: Job) -> Iterator[tuple[Job, Run] | None]:
+    """The run to carry out before the job's own. None if the state has an earlier one, or the site none."""
+    if _has_earlier_run(job):
+        yield None
+        return
+    options = job.options.but(start=(), ignore=(*job.options.ignore, "sitemaps"), due=False, **_ONLY_READING)
+    if not job.folder:
+        # The credentials are the staging site's.
+        options = options.but(auth=None, header=())
+    fetcher = Fetcher(options, job.scope.root)
+    try:
+        sitemaps, whose = _sitemaps(job.scope.root, fetcher)
+        dates = dict(_pages(job, sitemaps, fetcher))
+    except RefusedError as error:
+        raise RefusedError(
+            f"Nothing was published: --compare-live cannot read the live site. {error}\n"
+            "Run again when it is back. If it has no sitemap yet, run once without --compare-live."
+        ) from None
+    if not dates:
+        yield None
+        return
+    live_job = replace(job, start=job.scope.root, options=options, folder=None, live=whose)
+    with exclusive_run(live_job) as run:
+        for batch in batches(dates.items()):
+            run.seed([url for url, _ in batch], 1, Source.START_LINK)
+            run.add_given_dates([(url, date) for url, date in batch if date])
+        yield live_job, run
+
+
+def _has_earlier_run(job: Job) -> bool:
+    """What a dry or refused run read of the live site is read again, unless that run is being resumed."""
+    with Database(job.state) as database:
+        site = Site.register(database, job.scope.root, job.purpose)
+        newest = Run.newest(site)
+        if site.state().baseline_run is None or newest is None:
+            return False
+        is_resumed = newest.is_open() and newest.options_key == job.options_key
+        return is_resumed or _live_summary(site) is None
+
+
+def _live_summary(site: Site) -> Summary | None:
+    """The baseline's, if that is a crawl of the live site. No other dry run becomes a baseline."""
+    summary = Run.of(site, site.state().baseline_run)[0].summary()
+    return summary if summary and summary.status is Status.DRY_RUN else None
+
+
+def _sitemaps(root: str, fetcher: Fetcher) -> tuple[list[str], LiveSitemap]:
+    """The one at the usual address or, if there is none, those on the site that robots.txt names."""
+    usual = root + ENTRY_POINT
+    response = fetcher.get(usual, max_bytes=MARK_WITHIN_BYTES)
+    if response.status not in (404, 410):
+        return [usual], LiveSitemap.OURS if has_any_mark(response.body) else LiveSitemap.ITS_OWN
+    robots = fetcher.get(f"{urls.origin(root)}/robots.txt")
+    if is_unreadable(robots.status):
+        raise RefusedError(f"{robots.url} answers with status {robots.status}.")
+    named = (_within(root, value) for _, value in Robots(robots.body).sitemaps)
+    return [url for url in named if url and url != usual], LiveSitemap.ITS_OWN
+
+
+def _pages(job: Job, sitemaps: list[str], fetcher: Fetcher) -> Iterator[tuple[str, datetime | None]]:
+    """Each with its date, and at the address that the build gives it: ``/about`` may be ``/about/`` there."""
+    folder = job.folder and BuildFolder(job.folder, job.scope.root)
+    for sitemap in sitemaps:
+        for record, file in page_records(sitemap_file(sitemap), fetcher):
+            page = start_page(record, file)
+            url = _within(job.scope.root, page.url)
+            if url and folder:
+                url = folder.respond(HttpRequest(url)).redirect or url
+            if url:
+                yield job.scope.page_url(url, job.options.dropped_parameters), page.lastmod
+
+
+def _within(root: str, address: str) -> str | None:
+    url = on_site(urls.absolute(address, root) or "", root)
+    return url if url and url.startswith(root) else None
+
+
+def with_live_dates(
+    rows: Iterable[tuple[UrlRecord, PageRow]], evidence: Evidence, whose: LiveSitemap, failed: Examples
+) -> Iterator[PageRow]:
+    """Each page has its sitemap's date, or else one that it declares. Its headers tell only of a deploy."""
+    for record, row in rows:
+        date, source = record.given_lastmod, LastmodSource.SITEMAP
+        if date and whose is LiveSitemap.ITS_OWN:
+            is_build_time = evidence.shared_dates.only_looks_fresh(date, source)
+            if is_build_time or not is_believable(date, evidence.now):
+                date = None
+        if date is None and row.memory.true_source is LastmodSource.DECLARED:
+            date, source = row.memory.true_lastmod, LastmodSource.DECLARED
+        if row.verdict is None or row.verdict.outcome is Outcome.NOT_FOUND:
+            date = None
+        elif row.verdict.outcome in _NOT_GIVEN:
+            failed.add(row.verdict.reason or "", record.url)
+        row.lastmod, row.lastmod_source = date, source if date else None
+        row.memory = replace(row.memory, true_lastmod=date, true_source=row.lastmod_source)
+        yield row
+
+
+def with_live_notes(summary: Summary, site: Site) -> Summary:
+    """The build's summary, with what there is to say of the live site."""
+    if site.state().baseline_run is None:
+        return summary.advised("The live site has no sitemap yet, so this is a first crawl.")
+    live = _live_summary(site)
+    if live is None:
+        return summary
+    return summary.warned(*live.warnings).advised(*live.advice)

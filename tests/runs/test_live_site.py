@@ -1,0 +1,67 @@
+import pytest
+
+from tests.support.command import NOW
+
+OLD = "2025-03-04T10:00:00Z"
+
+
+def page(name, text="is as it was"):
+    return f"<title>{name}</title><main><h1>{name}</h1><p>The page on {name} {text}.</p></main>"
+
+
+def serve_sitemap(site, *paths):
+    entries = "".join(f"<url><loc>{site.origin}{path}</loc><lastmod>{OLD}</lastmod></url>" for path in paths)
+    body = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entries}</urlset>'
+    site.page("/sitemap.xml", type="application/xml", body=body)
+
+
+@pytest.fixture
+def compare(site, crawl, tmp_path):
+    def compare(files, *flags, **running):
+        home = "".join(f'<a href="{name}">x</a>' for name in files)
+        for name, text in (files | {"index.html": home}).items():
+            (tmp_path / "dist" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "dist" / name).write_text(text)
+        return crawl(site, "--public-url", site.url, "--compare-live", *flags, url="dist", **running)
+
+    site.page("/", links=["/forum"])
+    return compare
+
+
+def test_a_page_that_fails_keeps_its_date_and_one_that_is_missing_is_new(site, compare):
+    serve_sitemap(site, "/failing.html", "/missing.html", "/tidied.html", "/folder")
+    site.page("/failing.html", status=503)
+    site.redirect("/tidied.html", "/tidied")
+    site.page("/tidied", body=page("tidied"))
+    site.page("/folder/", body=page("folder"))
+    files = {f"{name}.html": page(name, "was edited") for name in ("failing", "missing", "tidied")}
+    done = compare(files | {"folder/index.html": page("folder")}, "--retries", "0")
+    dates = [
+        done.page(path).lastmod for path in ("/failing.html", "/missing.html", "/tidied.html", "/folder/")
+    ]
+    assert dates == [OLD, NOW, NOW, OLD]
+    assert any(
+        "Not compared" in warning and "/failing.html" in warning for warning in done.summary["warnings"]
+    )
+    assert site.requested("/forum") == []
+
+
+def test_the_live_site_is_read_until_a_run_is_published(site, compare):
+    serve_sitemap(site, "/a.html")
+    site.page("/a.html", body=page("a"))
+    for flags in (["--dry-run"], [], []):
+        done = compare({"a.html": page("a")}, *flags)
+    assert len(site.requested("/a.html")) == 2
+    assert done.page("/a.html").lastmod == OLD
+
+
+@pytest.mark.parametrize(
+    ("path", "reply"),
+    [("/sitemap.xml", {"status": 503}), ("/sitemap.xml", {"main": "Back soon"}), ("/", {"status": 503})],
+)
+def test_nothing_is_published_while_the_live_site_is_down(site, compare, path, reply):
+    serve_sitemap(site, "/a.html")
+    site.page(path, **reply)
+    done = compare({"a.html": page("a")}, "--retries", "0", exit=3)
+    assert "--compare-live" in done.said
+    assert done.files == {}
