@@ -10,7 +10,7 @@ from sitemapcrawler.content.page import Content
 from sitemapcrawler.content.roles import Template
 from sitemapcrawler.content.template import learn
 from sitemapcrawler.judge.evidence import NO_TEMPLATE, Evidence
-from sitemapcrawler.records.visit import Edit
+from sitemapcrawler.records.visit import Edit, Result
 from sitemapcrawler.store.visits import UrlRecord
 from sitemapcrawler.system.shell import quote
 
@@ -40,7 +40,9 @@ class Versions:
     def template(self) -> Template:
         """The old and the new one together, since the theme may have changed."""
         sample = list(self.sample(FRAME_SAMPLE, NO_TEMPLATE))
-        return learn([old for _, old, _ in sample]) | learn([new for _, _, new in sample])
+        # A page that failed today is still in yesterday's theme.
+        seen = [new for record, _, new in sample if record.result is not Result.STOOD_IN]
+        return learn([old for _, old, _ in sample]) | learn(seen)
 
     def sample(self, size: int, template: Template) -> Iterator[tuple[UrlRecord, Content, Content]]:
         """Some of the listed pages, each as it was and as it is."""

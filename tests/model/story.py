@@ -156,6 +156,9 @@ class Story:
         if summary["error"] is None:
             self.check_stand_ins(bad, before, after, is_clock_right=clock == now)
             self.known = set(after)
+            # With no state, a failing page leaves the sitemap, which alone had its date.
+            dates = self.dates_on_good_day
+            self.dates_on_good_day = {path: dates[path] for path in dates.keys() & after.keys()}
         self.bad_days_in_a_row += 1
         self.counts.update(["bad days", f"bad days {summary['status']}", *faults.intersection(OTHER_FAULTS)])
         self.counts.update(filter(None, [bad.fault]))

@@ -139,6 +139,21 @@ def test_the_flag_that_the_summary_gives_when_most_pages_change_works(shop):
     assert [path for path in dates if dates[path] == june(18)] == ["/3"]
 
 
+def test_a_new_theme_moves_nothing_though_some_pages_fail_that_day(shop):
+    def in_theme(theme, latest):
+        links = "".join(f"<li><a href=/{number}>All about pot number {number}</a>" for number in latest)
+        menu = "".join(f"<a href={path}>{path}</a>" for path in PATHS)
+        mains = {path: f"<h1>Pot {path}</h1><p>Pot {path} was thrown by hand.</p>" for path in PATHS}
+        mains["/"] = "<h1>Welcome</h1><p>We make pots.</p>"
+        return {path: f"<nav>{menu}</nav>" + theme.format(main, links) for path, main in mains.items()}
+
+    shop.pages = in_theme("<main>{}</main><aside><ul>{}</ul></aside>", (1, 2, 3))
+    shop.crawl(15)
+    shop.pages = in_theme("<div class=wide>{}</div><div class=narrow><ul>{}</ul></div>", (4, 5, 6))
+    shop.headers = {path: {"cf-mitigated": ["challenge"]} for path in PATHS[:3]}
+    assert shop.crawl(16) == {}
+
+
 def test_a_sale_brings_no_advice_to_ignore_anything(shop):
     for day, price, note in ((15, "£20.00", "Glazed in blue."), (16, "£16.00", "Glazed in green.")):
         shop.fill(f"<p class=price>{price}</p>")
