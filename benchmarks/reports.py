@@ -10,9 +10,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import Figure
-from sitemapcrawler.audits.check import EntryTables
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.report import Command, Report
+from sitemapcrawler.audits.sitemaps import EntryTables
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.tables import Health, UrlRow
 from sitemapcrawler.reports.html.report import render
@@ -59,7 +59,7 @@ def _written(folder: Path) -> Path:
         Finding("page-missing", None, None, _address(number), f"It is linked from {_address(number // 10)}")
         for number in range(0, _PAGES, 2)
     )
-    audit = Report(Command.AUDIT, _SITE, _NOW, findings, 1, _PAGES // 2, tables=_Rows((), findings, ()))
+    audit = Report(Command.AUDIT, _SITE, _NOW, findings, 1, _PAGES // 2, tables=_Rows(findings, (), ()))
     path = folder / "report.html"
     path.write_text("".join(render(audit)), encoding="utf-8")
     return path

@@ -1,7 +1,7 @@
 """One pass over the crawled pages beside the sitemaps' entries."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from sitemapcrawler.audits.chains import follow, with_advice
 from sitemapcrawler.audits.finding import Finding
@@ -26,10 +26,10 @@ _LIMITS = (outcomes.TOO_DEEP, outcomes.TOO_MANY)
 
 class Comparison:
     def __init__(
-        self, run: Run, options: Options, sitemaps: Sitemaps, verdicts: Verdicts, lastmods: LastmodChecks
+        self, run: Run, options: Options, sitemaps: Sitemaps, verdicts: Verdicts, earlier: Sequence[Finding]
     ) -> None:
-        self._run, self._scope, self._sitemaps = run, verdicts.scope, sitemaps
-        self._verdicts, self._lastmods = verdicts, lastmods
+        self._run, self._scope, self._sitemaps, self._verdicts = run, verdicts.scope, sitemaps, verdicts
+        self._lastmods = LastmodChecks(run, sitemaps, earlier)
         self._content = ContentChecks(run, sitemaps, verdicts, options)
         self._alternates = AlternateChecks(run, sitemaps, verdicts)
         self._follows_links = run.site.purpose is Purpose.AUDIT
@@ -79,8 +79,7 @@ class Comparison:
             yield f"{counted(count, 'listed URL')} went unchecked: {reason}."
         if self._unchecked_known:
             yield f"{counted(self._unchecked_known, 'URL')} of --known could not be requested."
-        for host, count in self._alternates.unchecked_hosts.most_common(MAX_NOTES):
-            yield f"{counted(count, 'alternate')} went unchecked on another host. Add --host {host}"
+        yield from notes_on_other_hosts(self._alternates.unchecked_hosts, "alternate")
 
     def _compare_batch(
         self, batch: list[PageDetails], entries: dict[str, Listing], kept: dict[str, EarlierListing]
@@ -158,7 +157,7 @@ class Comparison:
             message = "Without a cookie, the request is refused or redirected."
             self._findings.append(self._sitemaps.finding("page-needs-cookie", entry, message))
         if facts.is_page:
-            self._lastmods.check(self._sitemaps.files[entry.file], entry, kept, facts, details.memory)
+            self._lastmods.check(entry, kept, facts, details.memory)
             self._content.note_title(entry.url, facts)
 
     def _report(self, fault: PageFault, entry: Listing) -> None:
@@ -196,3 +195,8 @@ class Comparison:
         doubtful = counted(len(self._orphans) + self._past_limits, "listed page")
         message = f"The crawl did not reach {doubtful} by links, but it was cut short: {self.cut_short}."
         return [Finding("orphans-inconclusive", None, None, self._scope.root, message)]
+
+
+def notes_on_other_hosts(counts: Counter[str], noun: str) -> Iterator[str]:
+    for host, count in counts.most_common(MAX_NOTES):
+        yield f"{counted(count, noun)} went unchecked on another host. Add --host {host}"

@@ -85,10 +85,5 @@ def named_origins(job: Job, seen: Iterable[str]) -> list[str]:
     for name in job.options.host:
         matching = [origin for origin in seen if name in (authority(f"{origin}/"), urls.host(f"{origin}/"))]
         has_port = urls.host(f"{scheme}://{name}/") != name
-        if matching:
-            origins += matching
-        elif has_port:
-            origins.append(f"{scheme}://{name}")
-        else:
-            origins.append(f"{scheme}://{name}{port}")
+        origins += matching or [f"{scheme}://{name}{'' if has_port else port}"]
     return origins

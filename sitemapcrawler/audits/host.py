@@ -47,6 +47,10 @@ class Host(Fetcher):
     def move_to(self, scope: Scope) -> None:
         self.scope, self.own_origin = scope, scope.source_origin
 
+    def address_of(self, url: str) -> str:
+        """As the crawl would know a link to it."""
+        return self.scope.page_url(url, self._options.dropped_parameters)[: urls.MAX_URL_LENGTH + 1]
+
     def place_of(self, name: str) -> str:
         """The URL or path at which a published address is read. Any other name stays as it is."""
         if self._folder and self._is_public(name):

@@ -1,9 +1,10 @@
 """The checks on listed pages that can be indexed: their content, their alternates and their media."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from sitemapcrawler import variants
 from sitemapcrawler.audits.chains import follow
 from sitemapcrawler.audits.finding import Finding, some_of
 from sitemapcrawler.audits.hreflang import BrokenPair, HreflangChecks, one_for_each_set
@@ -17,6 +18,8 @@ from sitemapcrawler.store.pages import PageDetails
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.urls import authority
 
+MAX_LISTS_OF_ONE_TITLE = 20
+
 
 @dataclass(frozen=True)
 class Sitemaps:
@@ -29,6 +32,10 @@ class Sitemaps:
     """Whether any was read far enough to tell which pages are missing from it."""
     out_of_scope: Container[str]
     """The entries that are reported as out of their sitemap's scope."""
+    is_whole: Mapping[str, bool]
+    """Of every file, indexes too: whether it was read to its end."""
+    are_given: bool
+    has_index: bool
 
     def finding(self, code: str, entry: Listing, message: str, *others: str, line: int = 0) -> Finding:
         """``others`` are the pages that it depends on."""
@@ -73,13 +80,19 @@ class ContentChecks:
             if title is None:
                 yield from ((url, "title-missing", "It has no title, or an empty one.") for url in group)
             elif len(group) > 1:
-                for url, example, others in _beside_the_others(group):
+                for url, example, others in _beside_the_others(_without_later_pages(group)):
                     yield url, "title-duplicate", f'"{title}" is also the title of {others}', example
+
+
+def _without_later_pages(group: Sequence[str]) -> list[str]:
+    """Google lets the pages of one list share a title."""
+    firsts = [url for url in group if variants.page_number(url) <= 1][:MAX_LISTS_OF_ONE_TITLE]
+    return [url for url in group if not any(variants.is_later_page(url, first) for first in firsts)]
 
 
 def _beside_the_others(group: Sequence[str]) -> Iterator[tuple[str, str, str]]:
     """Each URL, with one of the others, and all of them in words."""
-    for url in group:
+    for url in group if len(group) > 1 else ():
         example = group[1] if url == group[0] else group[0]
         yield url, example, example + (f" and {len(group) - 2:,} more" if len(group) > 2 else "")
 

@@ -86,7 +86,7 @@ def check_moves(
         len(old_site.files),
         old_site.entries,
         notes=tuple(notes),
-        tables=RunTables(job, run.id, findings, old_site.files, verdicts),
+        tables=RunTables(findings, old_site.files, job, run.id, verdicts),
     )
     return report, [old.name, *old_site.files]
 

@@ -1,36 +1,39 @@
 """The findings on record, and an audit beside them: what is new, what was fixed, and what went unseen."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
+from sitemapcrawler import urls
 from sitemapcrawler.audits.baseline import baseline_of, beside, new_findings
 from sitemapcrawler.audits.chains import RedirectChain, Stop, follow
 from sitemapcrawler.audits.codes import PAGE_CODES
 from sitemapcrawler.audits.finding import Finding
+from sitemapcrawler.audits.host import Host
+from sitemapcrawler.audits.listed import Sitemaps
 from sitemapcrawler.audits.report import Report
 from sitemapcrawler.audits.verdicts import FAULT_CODES, Verdicts
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.findings import AuditRecord, load_findings, save_findings
 from sitemapcrawler.store.listings import Listings
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.sites import Site
+from sitemapcrawler.store.sites import Purpose, Site
 
-NEEDING_LINKS = {
+_NEEDING_LINKS = {
     *("page-missing", "page-orphan", "orphans-inconclusive", "page-duplicate", "page-soft-404", "page-thin"),
     *("title-duplicate", "lastmod-stale", "lastmod-churn", "bot-wall"),
 }
 """The checks that a spot check does not make, or not in full."""
-NEEDING_DISCOVERY = {"sitemap-missing", "sitemap-not-in-robots", "robots-line-invalid"}
-NEEDING_SIGNAL = {
-    "robots": {"page-blocked", "sitemap-blocked", "robots-unreachable", *NEEDING_DISCOVERY},
+_NEEDING_DISCOVERY = {"sitemap-missing", "sitemap-not-in-robots", "robots-line-invalid"}
+_NEEDING_SIGNAL = {
+    "robots": {"page-blocked", "sitemap-blocked", "robots-unreachable", *_NEEDING_DISCOVERY},
     "noindex": {"page-noindex"},
     "canonical": {"page-not-canonical"},
 }
 """By the value of ``--ignore`` that turns them off."""
 
-_ABOUT_SITE = {"robots-unreachable", "orphans-inconclusive", "bot-wall", *NEEDING_DISCOVERY}
+_ABOUT_SITE = {"robots-unreachable", "orphans-inconclusive", "bot-wall", *_NEEDING_DISCOVERY}
 _ABOUT_LINKS = {"link-broken", "link-error", "canonical-broken"}
 _ABOUT_RESPONSE = {*FAULT_CODES.values(), "page-redirect-broken", "page-soft-404", "page-blocked"}
 
@@ -47,28 +50,36 @@ def recorded_findings(site: Site, about: Sequence[str] | None = None) -> list[Fi
     return [Finding(**stored) for stored in load_findings(site, about)]
 
 
-@dataclass
 class Recheck:
     """Whether an earlier finding that this audit lacks is fixed, or only went unseen."""
 
-    run: Run
-    verdicts: Verdicts
-    address_of: Callable[[str], str]
-    unmade_checks: Container[str]
-    whole_files: Mapping[str, bool]
-    """Whether each file was read to its end, by every name that a finding may have for it."""
-    has_all_files: bool
-    """If so, a file that was not read is no longer one of the site's sitemaps."""
-    has_all_pages: bool
-    """If so, a page that the crawl did not meet is no longer linked to."""
+    def __init__(
+        self, run: Run, host: Host, sitemaps: Sitemaps, verdicts: Verdicts, is_cut_short: bool
+    ) -> None:
+        self._listings, self._verdicts, self._address_of = Listings(run), verdicts, host.address_of
+        is_full, blocked = run.site.purpose is Purpose.AUDIT, verdicts.wall.blocked_files
+        whole = {**sitemaps.is_whole, **dict.fromkeys(blocked, False)}
+        self._is_whole = whole | {host.place_of(name): whole[name] for name in whole}
+        # With all files read, any other is no longer the site's. An export in their place says no such thing.
+        are_the_sites = sitemaps.has_index or not sitemaps.are_given
+        self._has_all_files = is_full and sitemaps.is_complete and are_the_sites and not blocked
+        # With all pages met, any other is no longer linked to.
+        self._has_all_pages = is_full and not is_cut_short
+        self._unmade_checks = set() if is_full else set(_NEEDING_LINKS)
+        if sitemaps.are_given or not sitemaps.is_whole:
+            self._unmade_checks |= _NEEDING_DISCOVERY
+        robots = host.file_facts.get(f"{urls.origin(host.scope.root)}/robots.txt")
+        lacks_robots = robots is None or robots.is_outage or verdicts.wall.blocks(robots)
+        for signal in (*verdicts.ignored, *(["robots"] if lacks_robots else [])):
+            self._unmade_checks.update(_NEEDING_SIGNAL.get(signal, ()))
 
     def of(self, earlier: Sequence[Finding], current: Sequence[Finding]) -> Iterator[tuple[Finding, bool]]:
-        faulty = {self.address_of(finding.url) for finding in current if finding.url}
+        faulty = {self._address_of(finding.url) for finding in current if finding.url}
         for batch in batches(earlier, 500):
-            addresses = [self.address_of(finding.url or "") for finding in batch]
+            addresses = [self._address_of(finding.url or "") for finding in batch]
             others = {url for finding in batch for url in finding.depends_on}
-            chains = follow(self.verdicts.pages, {*addresses, *others, self.verdicts.scope.start})
-            listed = Listings(self.run).find(addresses)
+            chains = follow(self._verdicts.pages, {*addresses, *others, self._verdicts.scope.start})
+            listed = self._listings.find(addresses)
             for finding, url in zip(batch, addresses, strict=True):
                 is_still_dead = url in faulty and chains[url].end.is_gone
                 yield finding, self._is_fixed(finding, url, chains, url in listed, is_still_dead)
@@ -77,14 +88,14 @@ class Recheck:
         self, finding: Finding, url: str, chains: Mapping[str, RedirectChain], is_listed: bool, is_dead: bool
     ) -> bool:
         code, chain = finding.code, chains[url]
-        if code in self.unmade_checks:
+        if code in self._unmade_checks:
             return False
         if code in _ABOUT_SITE:
-            return self._has_answered(chain if chain.end.details else chains[self.verdicts.scope.start])
+            return self._has_answered(chain if chain.end.details else chains[self._verdicts.scope.start])
         if finding.file:
-            was_read = self.whole_files.get(finding.file, self.has_all_files)
+            was_read = self._is_whole.get(finding.file, self._has_all_files)
             if code not in PAGE_CODES:
-                return was_read and self.whole_files.get(finding.url or "", True)
+                return was_read and self._is_whole.get(finding.url or "", True)
             if was_read and not (url in self._listed_media if code == "media-broken" else is_listed):
                 return True
         elif code == "page-missing" and is_listed:
@@ -93,12 +104,12 @@ class Recheck:
         are_others_seen = all(self._is_accounted_for(chains[other]) for other in finding.depends_on)
         if details is None:
             # Its links are gone, if the pages that had them were read.
-            return not finding.file and are_others_seen and (bool(finding.depends_on) or self.has_all_pages)
+            return not finding.file and are_others_seen and (bool(finding.depends_on) or self._has_all_pages)
         if is_dead or not self._has_answered(chain):
             return False
         if code in _ABOUT_LINKS or code == "media-broken":
             return not chain.end.is_gone or (are_others_seen and not finding.file)
-        fault = self.verdicts.fault(details)
+        fault = self._verdicts.fault(details)
         if fault:
             # A page that cannot be indexed gets no further check.
             return not finding.file or (code in _ABOUT_RESPONSE and fault.code != code)
@@ -108,24 +119,24 @@ class Recheck:
         return was_compared and are_others_seen and code != "page-missing"
 
     def _is_accounted_for(self, chain: RedirectChain) -> bool:
-        return self._has_answered(chain) if chain.stops[0].details else self.has_all_pages
+        return self._has_answered(chain) if chain.stops[0].details else self._has_all_pages
 
     def _has_answered(self, chain: RedirectChain) -> bool:
         """A redirect to another site is an answer, whatever that site would say."""
         is_off_site = (
-            chain.hops > 0 and not self.verdicts.covers(chain.end.url) and not chain.end.was_requested
+            chain.hops > 0 and not self._verdicts.covers(chain.end.url) and not chain.end.was_requested
         )
         return all(map(self._is_true_response, chain.stops[:-1] if is_off_site else chain.stops))
 
     def _is_true_response(self, stop: Stop) -> bool:
         facts = stop.details and stop.details.response
         return bool(
-            facts and not self.verdicts.wall.blocks(facts) and (stop.is_gone or not facts.is_stand_in)
+            facts and not self._verdicts.wall.blocks(facts) and (stop.is_gone or not facts.is_stand_in)
         )
 
     @cached_property
     def _listed_media(self) -> set[str]:
-        return {url for entry in Listings(self.run).with_media() for url, _ in entry.media}
+        return {url for entry in self._listings.with_media() for url, _ in entry.media}
 
 
 def compared(report: Report, earlier: Sequence[Finding], recheck: Recheck | None) -> Report:

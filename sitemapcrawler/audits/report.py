@@ -1,15 +1,16 @@
 """What a check or an audit concluded: the one input of every report format."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import Protocol
+from functools import cached_property
 
 from sitemapcrawler.audits.baseline import Baseline, new_findings
 from sitemapcrawler.audits.codes import CODES, Code, Severity
-from sitemapcrawler.audits.finding import Finding
+from sitemapcrawler.audits.finding import Finding, FindingIndex
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.records.tables import HopRow, LinkRow, PartRow, UrlRow
 from sitemapcrawler.text import counted, did_you_mean
@@ -24,18 +25,29 @@ class Command(StrEnum):
     REDIRECTS = "redirects"
 
 
-class Tables(Protocol):
+@dataclass(frozen=True)
+class Tables(ABC):
     """The data behind a report's findings."""
 
-    @property
-    def files(self) -> Sequence[str]:
-        """The sitemaps other than indexes, including those that gave no URL. A crawl names none."""
+    findings: Sequence[Finding]
+    files: Sequence[str]
+    """The sitemaps other than indexes, including those that gave no URL. A crawl names none."""
 
+    @abstractmethod
     def urls(self) -> Iterator[UrlRow]: ...
-    def links(self) -> Iterator[LinkRow]: ...
-    def redirects(self) -> Iterator[HopRow]: ...
+
+    @abstractmethod
     def parts(self) -> Iterator[PartRow]: ...
-    def with_findings(self, findings: Sequence[Finding]) -> "Tables": ...
+
+    def links(self) -> Iterator[LinkRow]:
+        return iter(())
+
+    def redirects(self) -> Iterator[HopRow]:
+        return iter(())
+
+    @cached_property
+    def _index(self) -> FindingIndex:
+        return FindingIndex(self.findings)
 
 
 @dataclass(frozen=True)
@@ -72,10 +84,9 @@ class Report:
             tuple(finding for finding in findings if finding.code not in codes)
             for findings in (self.findings, self.fixed, self.unchecked)
         )
-        tables, skipped = self.tables and self.tables.with_findings(wanted), len(self.findings) - len(wanted)
-        return replace(
-            self, findings=wanted, fixed=fixed, unchecked=unchecked, tables=tables, skipped=skipped
-        )
+        report = replace(self, findings=wanted, fixed=fixed, unchecked=unchecked)
+        tables = self.tables and replace(self.tables, findings=wanted)
+        return replace(report, tables=tables, skipped=len(self.findings) - len(wanted))
 
     def narrowed_to(self, only: str) -> "Report":
         findings, fixed = (self.new, ()) if only == "new" else ((), self.fixed)
@@ -98,8 +109,6 @@ class Report:
 
     def beyond(self, baseline: Baseline) -> "Report":
         """Only the findings that the baseline lacks. The tables still show every URL as it is."""
-        if not baseline:
-            return self
         new = tuple(new_findings(self.findings, baseline))
         return replace(self, findings=new, known=len(self.findings) - len(new))
 

@@ -3,18 +3,17 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
 from itertools import filterfalse
 from pathlib import Path
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits import record, sample
-from sitemapcrawler.audits.comparison import MAX_NOTES, Comparison
+from sitemapcrawler.audits import sample
+from sitemapcrawler.audits.comparison import Comparison, notes_on_other_hosts
 from sitemapcrawler.audits.crawl import audit_job, audit_run, crawl, named_origins, with_other_hosts
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.freshness import LastmodChecks
 from sitemapcrawler.audits.host import Host, blocked_files, discover, enter, remote_file, robots_findings
 from sitemapcrawler.audits.listed import Sitemaps
+from sitemapcrawler.audits.record import Recheck, compared, record_findings, recorded_findings
 from sitemapcrawler.audits.report import Command, Report
 from sitemapcrawler.audits.sitemaps import Listed, SitemapChecks
 from sitemapcrawler.audits.tables import RunTables
@@ -33,13 +32,14 @@ from sitemapcrawler.store.database import BATCH, batches
 from sitemapcrawler.store.findings import last_audited
 from sitemapcrawler.store.listings import Listing, Listings
 from sitemapcrawler.store.runs import UNLINKED_DEPTH, Run
-from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import counted
 
 _SPOT_CHECK = "No link was followed, so links, unlinked or unlisted pages and soft 404s went unchecked."
 _UNREAD = (
     "A sitemap was not read whole, so a page reported as unlisted may be in it, and no loss is measured."
 )
+_NOT_CRAWLED = "No page was crawled, since robots.txt could not be read."
 _NONE_READ = "No sitemap could be read, so no page is reported as unlisted."
 
 
@@ -59,41 +59,36 @@ class _Audit:
         self._file_numbers: dict[str, int] = {}
         self._file_sizes = Counter[int]()
         self._named_origins: set[str] = set()
-        self._unchecked_media = Counter[str]()
-        self._whole_files: dict[str, bool] = {}
-        self._has_all_files = False
+        self._known: set[str] = set()
+        self._host_findings: list[Finding] = []
+        self._notes: list[str] = []
         self._batch: list[Listing] = []
 
     def carry_out(
         self, given: Sequence[SitemapFile], workers: WorkerProcesses, watch: Watcher | None
     ) -> tuple[Report, list[str]]:
         run, host = self._run, self._host
-        since, earlier = self._last_full_audit()
+        # A spot check too is compared with the last full audit.
+        audited = run.site.beside(Purpose.AUDIT)
+        since, earlier = (last_audited(audited), recorded_findings(audited)) if audited else (None, [])
         robots = enter(host, self._job, run.now)
         may_crawl = not robots.failure or "robots" in self._options.ignore
         report, sitemaps = self._read(given, robots, may_crawl)
         verdicts, recheck = None, None
         if may_crawl:
-            report, recheck = self._crawl_and_compare(report, sitemaps, earlier, workers, watch)
-            recheck.unmade_checks = self._unmade_checks(bool(given), robots, recheck.verdicts)
-            verdicts = recheck.verdicts
-        else:
-            report = replace(report, notes=("No page was crawled, since robots.txt could not be read.",))
-        report = replace(report, findings=tuple(self._as_read(report.findings)), since=since)
-        report = record.compared(report, earlier, recheck)
+            verdicts = self._crawl(workers, watch)
+            comparison = Comparison(run, self._options, sitemaps, verdicts, earlier)
+            report = self._with_pages(report, sitemaps, verdicts, comparison)
+            recheck = Recheck(run, host, sitemaps, verdicts, bool(comparison.cut_short))
+        report = compared(
+            replace(report, findings=self._as_read(report.findings), since=since), earlier, recheck
+        )
         files = [host.place_of(name) for name in sitemaps.files]
-        record.record_findings(run, report.findings, files, report.unchecked if self._is_full else ())
-        tables = RunTables(self._job, run.id, report.findings, files, verdicts)
+        record_findings(run, report.findings, files, report.unchecked if self._is_full else ())
+        tables = RunTables(report.findings, files, self._job, run.id, verdicts)
         sampled = tuple(part for part in tables.parts() if part.urls) if self._options.sample else ()
-        inputs = [*map(host.place_of, self._whole_files), *self._options.known]
+        inputs = [*map(host.place_of, sitemaps.is_whole), *self._options.known]
         return replace(report, tables=tables, sampled_parts=sampled), inputs
-
-    def _last_full_audit(self) -> tuple[datetime | None, list[Finding]]:
-        """A spot check is compared with it too."""
-        for site in Site.all(self._run.site.database):
-            if site.root == self._run.site.root and site.purpose is Purpose.AUDIT:
-                return last_audited(site), record.recorded_findings(site)
-        return None, []
 
     @property
     def _table_options(self) -> TableOptions:
@@ -119,29 +114,29 @@ class _Audit:
         strays = {urls.absolute(each.url or "") or "" for each in findings if each.code == "loc-out-of-scope"}
         parts = self._file_numbers | {file.name: 0 for file in checks.files if file.kind is not Kind.INDEX}
         is_complete = bool(checks.files) and not checks.unread
-        self._whole_files = {file.name: file.name not in checks.unread for file in checks.files}
-        # A list that is given in the sitemaps' place, such as an export, says nothing of what they hold.
-        self._has_all_files = is_complete and (not given or any(file.index for file in checks.files))
-        counts = len(checks.files), checks.entries
-        return (
-            Report(Command.AUDIT, host.scope.root, self._run.now, tuple(findings), *counts),
-            Sitemaps(list(parts), is_complete, is_complete or checks.entries > 0, strays),
+        sitemaps = Sitemaps(
+            files=list(parts),
+            is_complete=is_complete,
+            has_entries=is_complete or checks.entries > 0,
+            out_of_scope=strays,
+            is_whole={file.name: file.name not in checks.unread for file in checks.files},
+            are_given=bool(given),
+            has_index=any(file.index for file in checks.files),
         )
+        counts, notes = (len(checks.files), checks.entries), () if may_crawl else (_NOT_CRAWLED,)
+        return Report(
+            Command.AUDIT, host.scope.root, self._run.now, tuple(findings), *counts, notes=notes
+        ), sitemaps
 
     def _take(self, entry: Listed) -> None:
         file = self._file_numbers.setdefault(entry.file, len(self._file_numbers))
         self._file_sizes[file] += 1
-        alternates = tuple((code, self._address(href), line) for code, href, line in entry.alternates)
-        media = tuple((self._address(url), line) for url, line in entry.media)
-        values = file, entry.line, entry.lastmod_text, entry.lastmod_line, alternates, media
-        self._batch.append(Listing(self._address(entry.url), entry.url, *values))
+        alternates = tuple((code, self._host.address_of(href), line) for code, href, line in entry.alternates)
+        media = tuple((self._host.address_of(url), line) for url, line in entry.media)
+        values = file, entry.line, entry.lastmod, entry.lastmod_line, alternates, media
+        self._batch.append(Listing(self._host.address_of(entry.url), entry.url, *values))
         if len(self._batch) == BATCH:
             self._store()
-
-    def _address(self, url: str) -> str:
-        """As the crawl would know a link to it."""
-        address = self._host.scope.page_url(url, self._options.dropped_parameters)
-        return address[: urls.MAX_URL_LENGTH + 1]
 
     def _store(self) -> None:
         batch, self._batch = self._batch, []
@@ -164,80 +159,53 @@ class _Audit:
         is_limited = self._options.max_depth is not None or self._options.max_pages is not None
         self._run.seed(addresses, UNLINKED_DEPTH if is_limited else 1, source)
 
-    def _known_urls(self) -> tuple[set[str], list[str]]:
-        """The URLs of ``--known``, and notes on the rows that had no URL."""
-        known, notes = set[str](), list[str]()
+    def _seed_known(self) -> None:
         for source in self._options.known:
             left_out = LeftOutRows()
             for loc in page_locations(source, self._host, replace(self._table_options, on_left_out=left_out)):
                 url = meant_url(loc, self._host.scope.root)
                 if url:
-                    known.add(self._address(url))
-            notes += left_out.notes(source)
-        return known, notes
+                    self._known.add(self._host.address_of(url))
+            self._notes += left_out.notes(source)
+        self._seed(self._known)
 
-    def _seed_media(self, job: Job, sampled: Container[str] | None) -> None:
+    def _seed_media(self, sampled: Container[str] | None) -> None:
         """Only on the site's host and on those of ``--host``."""
-        hosts = {urls.authority(self._host.scope.root), *dict(job.other_hosts)}
+        hosts, unchecked = (
+            {urls.authority(self._host.scope.root), *dict(self._job.other_hosts)},
+            Counter[str](),
+        )
         entries = (each for each in self._listings.with_media() if sampled is None or each.url in sampled)
         for batch in batches(url for entry in entries for url, _ in entry.media):
             self._seed((url for url in batch if urls.authority(url) in hosts), Source.MEDIA)
-            self._unchecked_media.update(host for host in map(urls.authority, batch) if host not in hosts)
+            unchecked.update(host for host in map(urls.authority, batch) if host not in hosts)
+        self._notes += notes_on_other_hosts(unchecked, "media file")
 
-    def _crawl_and_compare(
-        self,
-        report: Report,
-        sitemaps: Sitemaps,
-        earlier: Sequence[Finding],
-        workers: WorkerProcesses,
-        watch: Watcher | None,
-    ) -> tuple[Report, record.Recheck]:
-        run, options = self._run, self._options
-        baseline = run.site.state().baseline_run
-        were_stale = {finding.url for finding in earlier if finding.code == "lastmod-stale"}
-        lastmods = LastmodChecks(run.now, Run.of(run.site, baseline)[0].now if baseline else None, were_stale)
-        known, notes = self._known_urls()
-        self._seed(known)
+    def _crawl(self, workers: WorkerProcesses, watch: Watcher | None) -> Verdicts:
+        self._seed_known()
         sampled = None
-        if options.sample:
+        if self._options.sample:
+            wanted = sample.shares(self._file_sizes, self._options.sample)
             entries = ((entry.file, entry.url) for entry in self._listings.all())
-            sampled = sample.choose(
-                entries, sample.shares(self._file_sizes, options.sample), run.now.timestamp()
-            )
+            sampled = sample.choose(entries, wanted, self._run.now.timestamp())
             self._seed(sampled)
-        job, findings = with_other_hosts(self._job, self._host, named_origins(self._job, self._named_origins))
-        self._seed_media(job, sampled)
-        verdicts = Verdicts(run, crawl(job, run, workers, watch), job, self._host.file_facts)
-        comparison = Comparison(run, options, sitemaps, verdicts, lastmods)
-        findings = [
-            *filterfalse(verdicts.wall.explains, report.findings),
-            *findings,
-            *comparison.findings(known),
-        ]
+        origins = named_origins(self._job, self._named_origins)
+        self._job, self._host_findings = with_other_hosts(self._job, self._host, origins)
+        self._seed_media(sampled)
+        return Verdicts(
+            self._run, crawl(self._job, self._run, workers, watch), self._job, self._host.file_facts
+        )
+
+    def _with_pages(
+        self, report: Report, sitemaps: Sitemaps, verdicts: Verdicts, comparison: Comparison
+    ) -> Report:
+        findings = list(filterfalse(verdicts.wall.explains, report.findings))
+        findings += (*self._host_findings, *comparison.findings(self._known))
         if self._is_full:
             findings += self._dropped(sitemaps)
             self._listings.keep(sitemaps.is_complete)
-        notes = [*self._skipped_checks(sitemaps), *comparison.notes(), *notes]
-        return replace(report, findings=tuple(findings), notes=tuple(notes)), self._recheck(
-            verdicts, comparison
-        )
-
-    def _recheck(self, verdicts: Verdicts, comparison: Comparison) -> record.Recheck:
-        blocked = verdicts.wall.blocked_files
-        files = self._whole_files | dict.fromkeys(blocked, False)
-        files |= {self._host.place_of(name): is_whole for name, is_whole in files.items()}
-        has_all_files = self._has_all_files and self._is_full and not blocked
-        has_all_pages = self._is_full and not comparison.cut_short
-        return record.Recheck(self._run, verdicts, self._address, (), files, has_all_files, has_all_pages)
-
-    def _unmade_checks(self, has_given_files: bool, robots: RobotsFile, verdicts: Verdicts) -> set[str]:
-        signals = set[str](self._options.ignore)
-        if robots.stand_in or robots.url in verdicts.wall.blocked_files:
-            signals.add("robots")
-        unmade = {code for signal in signals for code in record.NEEDING_SIGNAL.get(signal, ())}
-        if has_given_files or not any(self._whole_files.values()):
-            unmade |= record.NEEDING_DISCOVERY
-        return unmade if self._is_full else unmade | record.NEEDING_LINKS
+        notes = (*self._skipped_checks(sitemaps), *comparison.notes(), *self._notes)
+        return replace(report, findings=tuple(findings), notes=notes)
 
     def _dropped(self, sitemaps: Sitemaps) -> Iterator[Finding]:
         lost, before, example = self._listings.loss()
@@ -252,14 +220,8 @@ class _Audit:
             yield _NONE_READ
         elif not sitemaps.is_complete:
             yield _UNREAD
-        for host, count in self._unchecked_media.most_common(MAX_NOTES):
-            yield f"{counted(count, 'media file')} went unchecked on another host. Add --host {host}"
 
-    def _as_read(self, findings: Sequence[Finding]) -> Iterator[Finding]:
+    def _as_read(self, findings: Sequence[Finding]) -> tuple[Finding, ...]:
         """A finding names the staging file or the path that was read, and not its public address."""
-        places = {name: self._host.place_of(name) for name in {each.file for each in findings} if name}
-        for each in findings:
-            if each.file and places[each.file] != each.file:
-                yield replace(each, file=places[each.file])
-            else:
-                yield each
+        places = {name: name and self._host.place_of(name) for name in {each.file for each in findings}}
+        return tuple(replace(each, file=places[each.file]) for each in findings)

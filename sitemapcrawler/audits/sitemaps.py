@@ -1,22 +1,24 @@
-"""The pass over sitemap files that ``check`` and ``audit`` share, and how each is served and placed."""
+"""The faults of sitemap files, with no page requested: all of ``check``, and the first step of ``audit``."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sitemapcrawler import urls
 from sitemapcrawler.audits.entries import ValueChecks, check_location
-from sitemapcrawler.audits.finding import FileFindings, Finding
+from sitemapcrawler.audits.finding import FileFindings, Finding, codes_of, health_of
 from sitemapcrawler.audits.hreflang import HreflangChecks, ListedAlternate, one_for_each_set
 from sitemapcrawler.audits.media import MediaChecks, media_of
+from sitemapcrawler.audits.report import Command, Report, Tables
 from sitemapcrawler.http.client import Fetcher, run_blocking
 from sitemapcrawler.http.start import read_robots
 from sitemapcrawler.inputs.sitemaps import SitemapFile, Walk
 from sitemapcrawler.records.page import HTML_TYPES
+from sitemapcrawler.records.tables import PartRow, UrlRow
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.read.records import Event, Fault, Kind, Record
-from sitemapcrawler.sitemap.values import is_older, web_url
+from sitemapcrawler.sitemap.values import is_older, w3c_moment, web_url
 
 MAX_ROBOTS_HOSTS = 50
 MAX_FINDINGS_PER_FILE = 250_000
@@ -38,9 +40,8 @@ class Listed:
     file: str
     line: int
     """That of its ``loc``."""
-    lastmod: datetime | None
-    lastmod_text: str | None
-    """As written, which tells a whole day from its first second."""
+    lastmod: str | None
+    """If it is valid. As written, which tells a whole day from its first second."""
     lastmod_line: int
     alternates: tuple[ListedAlternate, ...]
     media: tuple[tuple[str, int], ...]
@@ -152,7 +153,7 @@ class SitemapChecks:
         elif url not in self._pages:
             self._pages.add(url)
             if self._on_entry:
-                dated = lastmod, record.lastmod if lastmod else None, record.line_of("lastmod")
+                dated = record.lastmod if lastmod else None, record.line_of("lastmod")
                 extensions = alternates, tuple(media_of(record))
                 self._on_entry(Listed(url, record.loc or url, findings.file, line, *dated, *extensions))
 
@@ -223,3 +224,34 @@ def _check_serving(file: SitemapFile, newest_lastmod: str | None) -> Iterator[Fi
     elif newest_lastmod and is_older(file.listing.lastmod or "", newest_lastmod):
         message = f"The index says {file.listing.lastmod}, and the part has an entry of {newest_lastmod}."
         yield about_file("index-lastmod-stale", file, message, "lastmod")
+
+
+@dataclass(frozen=True)
+class EntryTables(Tables):
+    """A URL is healthy here if its entry is."""
+
+    entries: Sequence[Listed]
+
+    def urls(self) -> Iterator[UrlRow]:
+        for entry in self.entries:
+            found, lastmod = self._index.about(entry.url, entry.loc), w3c_moment(entry.lastmod or "")
+            health = health_of(found, is_checked=True)
+            yield UrlRow(entry.url, entry.file, health, lastmod=lastmod, findings=codes_of(found))
+
+    def parts(self) -> Iterator[PartRow]:
+        return self._index.part_rows(self.files, ((row.part or "", row.health, True) for row in self.urls()))
+
+
+def check_sitemap(
+    source: SitemapFile, fetcher: Fetcher, now: datetime, *, follow: bool, keeps_urls: bool
+) -> tuple[Report, list[str]]:
+    """The report, and the local files that were read. It has tables only with ``keeps_urls``."""
+    entries: list[Listed] = []
+    checks = SitemapChecks(fetcher, now, follow=follow, on_entry=entries.append if keeps_urls else None)
+    checks.check(source)
+    findings = tuple(checks.findings())
+    report = Report(Command.CHECK, source.name, now, findings, len(checks.files), checks.entries)
+    if keeps_urls:
+        parts = [file.name for file in checks.files if file.kind is not Kind.INDEX]
+        report = replace(report, tables=EntryTables(findings, parts, entries))
+    return report, [file.name for file in checks.files if not file.is_remote]

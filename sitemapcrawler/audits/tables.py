@@ -2,15 +2,15 @@
 
 import heapq
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime
-from functools import cached_property
 from operator import itemgetter
 
 from sitemapcrawler.audits.chains import RedirectChain, follow, redirect_of
-from sitemapcrawler.audits.finding import Finding, FindingIndex, codes_of, health_of
+from sitemapcrawler.audits.finding import Finding, codes_of, health_of
+from sitemapcrawler.audits.report import Tables
 from sitemapcrawler.audits.verdicts import Verdicts
 from sitemapcrawler.publish.published import locations_by_file
 from sitemapcrawler.records.page import FAILED_OUTCOMES, LinkKind, Outcome
@@ -41,17 +41,13 @@ _Known = tuple[str, PageDetails | None, _Entry | None]
 
 
 @dataclass(frozen=True)
-class RunTables:
+class RunTables(Tables):
+    """An audit's listings give their ``files`` by number."""
+
     job: Job
     run_id: int
-    findings: Sequence[Finding]
-    files: Sequence[str] = ()
-    """An audit's sitemap files, by their numbers in its listings."""
     verdicts: Verdicts | None = None
     """An audit's. A crawl's own are stored with its pages."""
-
-    def with_findings(self, findings: Sequence[Finding]) -> "RunTables":
-        return replace(self, findings=findings)
 
     def urls(self) -> Iterator[UrlRow]:
         with self._run() as run:
@@ -133,10 +129,6 @@ class RunTables:
                 sorter.add((url, name), len(url))
             for url, name in sorter:
                 yield url, _Entry(name, url)
-
-    @cached_property
-    def _index(self) -> FindingIndex:
-        return FindingIndex(self.findings)
 
     def _findings_on(self, url: str, entry: _Entry | None) -> list[Finding]:
         return self._index.about(url, entry.loc if entry else url)

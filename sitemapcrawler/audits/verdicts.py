@@ -1,20 +1,23 @@
 """What a search engine would make of a crawled URL, whatever the crawl's own options left out."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from sitemapcrawler import urls
+from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.host import GOOGLEBOT
-from sitemapcrawler.audits.walls import BotWall
 from sitemapcrawler.judge.outcomes import OutcomeRules, in_words
+from sitemapcrawler.judge.stand_ins import MIN_ALIKE_PAGES
 from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, StandIn, Verdict
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.pages import PageDetails, Pages
 from sitemapcrawler.store.runs import Location, Run
-from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.store.sites import Purpose
+from sitemapcrawler.text import counted
 
 DEAD_ENDS = ("page-not-found", "page-error", "page-unreachable", "page-soft-404", "page-redirect")
 """The faults that make a chain's last URL a dead end. A redirect there is one with no target."""
@@ -31,6 +34,10 @@ FAULT_CODES = {
 }
 
 _HIDDEN = (Outcome.EXCLUDED, Outcome.TRAP, Outcome.OVER_LIMIT)
+_CHALLENGE, _SCRIPT = "a challenge", "an empty page with a script and noindex"
+# What firewalls answer a robot with. A 401 is left out, since it asks every visitor for a login.
+_STATUSES = {status: f"status {status}" for status in (202, 402, 403, 406, 418, 429, 999)}
+_MIN_ADDRESSES = {_CHALLENGE: 1, _SCRIPT: MIN_ALIKE_PAGES, **dict.fromkeys(_STATUSES.values(), 5)}
 # Search engines index these, though a crawl lists only HTML and PDF.
 _DOCUMENTS = (
     *("text/plain", "text/csv", "text/rtf", "application/rtf", "application/postscript", "application/epub"),
@@ -53,6 +60,7 @@ class Verdicts:
         robots = Robots(b"" if "robots" in options.ignore else location.robots or b"", GOOGLEBOT)
         options = options.but(include=(), archives="list")
         self._rules = OutcomeRules(self.scope, robots, options, run.now, other_hosts)
+        self.ignored = options.ignore
         self.covers = self._rules.covers
         self.start = self.pages.find([self.scope.start])[self.scope.start]
         self.wall = BotWall(self.pages, self.start.response, file_facts)
@@ -117,10 +125,59 @@ class Verdicts:
 
 def _kept_by_crawl(audit: Run) -> set[str]:
     """The listed pages that gave the site's last crawl a stand-in. A first audit has no other way to know."""
-    for site in Site.all(audit.site.database):
-        baseline = site.state().baseline_run
-        if site.root == audit.site.root and site.purpose is Purpose.CRAWL and baseline:
-            (crawl,) = Run.of(site, baseline)
-            if abs(audit.now - crawl.now) <= timedelta(days=1):
-                return {page.url for page in Pages(crawl).all(Outcome.LISTED) if page.reason}
+    site = audit.site.beside(Purpose.CRAWL)
+    baseline = site and site.state().baseline_run
+    if site and baseline:
+        (crawl,) = Run.of(site, baseline)
+        if abs(audit.now - crawl.now) <= timedelta(days=1):
+            return {page.url for page in Pages(crawl).all(Outcome.LISTED) if page.reason}
     return set()
+
+
+class BotWall:
+    """A firewall that blocks the audit. It may let search engines through, so the pages are not to blame.
+
+    It is known by a CDN's mark of a challenge, or by one refusal at several addresses.
+    """
+
+    def __init__(self, pages: Pages, start: Facts | None, file_facts: Mapping[str, Facts]) -> None:
+        refused = {details.page.url: _refusal(details.response) for details in pages.refused()}
+        for url, facts in file_facts.items():
+            # A bucket answers 403 for any file that it lacks, but not for the start page too.
+            if _refusal(facts) in (_CHALLENGE, _refusal(start)):
+                refused[url] = _refusal(facts)
+        counts = Counter(filter(None, refused.values()))
+        self._walls = {
+            refusal: count for refusal, count in counts.items() if count >= _MIN_ADDRESSES[refusal]
+        }
+        self._examples = {refusal: url for url, refusal in reversed(refused.items())}
+        self.blocked_files = {url for url, facts in file_facts.items() if self.blocks(facts)}
+
+    def explains(self, finding: Finding) -> bool:
+        """Whether a finding about the sitemaps is only the result of the wall blocking a file."""
+        if finding.code == "sitemap-missing":
+            return bool(self.blocked_files)
+        if finding.code == "sitemap-unreachable" and finding.url in self.blocked_files:
+            return True
+        return finding.file in self.blocked_files
+
+    def blocks(self, facts: Facts | None) -> bool:
+        return _refusal(facts) in self._walls
+
+    def findings(self) -> Iterator[Finding]:
+        for refusal, count in sorted(self._walls.items()):
+            message = (
+                f"A bot wall answered {counted(count, 'URL')}, such as this one, with {refusal}. "
+                "Neither those nor the links on them could be checked."
+            )
+            yield Finding("bot-wall", None, None, self._examples[refusal], message)
+
+
+def _refusal(facts: Facts | None) -> str | None:
+    if facts is None:
+        return None
+    if facts.stand_in is StandIn.CHALLENGE:
+        return _CHALLENGE
+    if facts.looks_like_challenge:
+        return _SCRIPT
+    return _STATUSES.get(facts.status or 0)

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from sitemapcrawler.audits.baseline import Baseline, baseline_of, read_baseline, write_baseline
-from sitemapcrawler.audits.check import check_sitemap
 from sitemapcrawler.audits.report import Report, require_known_codes
+from sitemapcrawler.audits.sitemaps import check_sitemap
 from sitemapcrawler.cli.flags import Callback, GroupedCommand, takes
 from sitemapcrawler.cli.sitemaps import address_value, follow_flag, location_flag, opened
 from sitemapcrawler.cli.terminal import say, shown_progress

@@ -16,10 +16,12 @@ MAX_ALTERNATES = 500
 
 MAX_ANCHORS = 20_000
 MAX_ANCHOR_TEXT_LENGTH = 200
-MAX_HREF_SHOWN = 2_000
+MAX_WRITTEN_LENGTH = 2_000
 _SEQUENCE_RELATIONS = frozenset({"next", "prev", "previous"})
 Relation = Mapping[str, str]
 """The attributes of a ``link`` element, or the parameters of a ``Link`` header."""
+# Python 3.11 is slow to look a member up on its enum.
+_LINK = LinkKind.LINK
 _HASH_ROUTE = re.compile(r"!?/\w")
 
 
@@ -145,10 +147,9 @@ class Anchors:
         """Valid or not. One with no usable address has an empty ``href``."""
 
     def read(self, tree: Node, base: Base) -> None:
-        for element in tree.select("a[href], area[href]")[:MAX_ANCHORS]:
-            kind = LinkKind.LINK
-            if "nofollow" in words_of(element.attr("rel")):
-                kind = LinkKind.NOFOLLOW
+        for element in tree.iter_elements(("a", "area")):
+            relations = element.attr("rel")
+            kind = LinkKind.NOFOLLOW if relations and "nofollow" in words_of(relations) else _LINK
             self._add(element.attr("href"), _text_of(element), kind, base)
         for frame in tree.iter_elements(("frame", "iframe")):
             self._add(frame.attr("src"), frame.attr("title"), LinkKind.FRAME, base)
@@ -172,8 +173,8 @@ class Anchors:
             return
         target = base.page(href.partition("#")[0])
         if target:
-            shown = tidy(text, MAX_ANCHOR_TEXT_LENGTH) or ""
-            self.found[Anchor(target, href[:MAX_HREF_SHOWN], shown, kind)] = None
+            text = text.strip()[:MAX_WRITTEN_LENGTH] if text else ""
+            self.found[target, href[:MAX_WRITTEN_LENGTH], text, kind] = None
 
 
 def _text_of(link: Element) -> str | None:

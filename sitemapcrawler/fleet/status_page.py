@@ -180,7 +180,7 @@ def audit_counts(site: Site, options: Options) -> dict[Code, int]:
     counts = _audit_codes(site)
     if options.baseline and options.baseline.is_file():
         # The earlier findings that the audit could not check are recorded after its own.
-        new = new_findings(recorded_findings(site)[: counts.total()], read_baseline(options.baseline))
+        new = new_findings(recorded_findings(site)[: sum(counts.values())], read_baseline(options.baseline))
         counts = Counter(finding.code for finding in new)
     codes = [CODES[name] for name in counts if name in CODES and name not in options.skip]
     codes.sort(key=lambda code: (list(Severity).index(code.severity), -counts[code.name]))

@@ -25,8 +25,10 @@ from sitemapcrawler.store.kept import KeptTexts
 from sitemapcrawler.store.pages import PageDetails, Pages
 from sitemapcrawler.store.runs import Run
 
-_PAGES_AT_ONCE = 50
-_COMPARED_LENGTH, _COMPARED_TOKENS = 200, 12
+_PAGES_AT_ONCE = 100
+_COMPARED_LENGTH, _COMPARED_WORDS = 150, 8
+_MANY_RUNS = 10
+"""A table or an index has no sentence, but more runs of text than a page's name and breadcrumbs make."""
 # Text between two tags, other than JSON-LD.
 _RUN_OF_TEXT = re.compile(r">\s*+([^<{\[][^<]{19,}+)")
 # What a page may consist of, and leaves no block.
@@ -48,8 +50,7 @@ class ThinPages:
             if sentence is None:
                 self._suspects.add(url)
                 continue
-            said = _without_name(sentence[:_COMPARED_LENGTH], facts)[:_COMPARED_TOKENS]
-            other = self._by_sentence.setdefault(hash(said), url)
+            other = self._by_sentence.setdefault(_opening_key(sentence, facts), url)
             if other != url:
                 self._suspects.update((url, other))
 
@@ -80,7 +81,10 @@ class ThinPages:
 
     def _longest_sentence(self, html: str) -> str | None:
         runs = {run.rstrip() for run in _RUN_OF_TEXT.findall(html)} - self._common_runs
-        return next(filter(words.is_prose, sorted(runs, key=lambda run: (-len(run), run))), None)
+        sentences = [run for run in runs if words.is_prose(run)]
+        if not sentences and len(runs) >= _MANY_RUNS:
+            sentences = list(runs)
+        return max(sorted(sentences), key=len, default=None)
 
     def _own(self, blocks: Iterable[Block], facts: Facts) -> list[Block]:
         """Less the page's name and the site's furniture. A sentence in ``main`` is never furniture."""
@@ -148,10 +152,20 @@ def _widgets(html: str) -> set[tuple[str, str | None]]:
     return {(element.tag, element.attr("name")) for element in Document(html).tree.select(_WIDGETS)}
 
 
+def _name_tokens(facts: Facts) -> set[str]:
+    return set(words.tokens(f"{facts.title or ''} {facts.heading or ''}".lower()))
+
+
+def _opening_key(sentence: str, facts: Facts) -> int:
+    """A hash of its first words, less the page's name. It is rougher than ``_without_name``, and quicker."""
+    opening = words.tokens(sentence[:_COMPARED_LENGTH].lower())
+    telling = words.telling(set(opening) - _name_tokens(facts))
+    return hash(tuple([word for word in opening if word in telling][:_COMPARED_WORDS]))
+
+
 def _without_name(text: str, facts: Facts) -> tuple[str, ...]:
     """Its tokens, less each run of them that quotes the page's title or heading. A path stays whole."""
-    name = set(words.tokens(f"{facts.title or ''} {facts.heading or ''}".lower()))
-    text, kept = text.lower(), []
+    name, text, kept = _name_tokens(facts), text.lower(), []
     for is_name, spans in groupby(
         words.token_spans(text), lambda token: token[0] in name and not text.endswith("/", 0, token.start())
     ):

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
 
 from sitemapcrawler.sitemap.entry import Alternate, ChangeFreq, Video
 
@@ -74,14 +73,11 @@ class LinkKind(StrEnum):
         return self not in (LinkKind.CANONICAL, LinkKind.HREFLANG, LinkKind.REDIRECT, LinkKind.START)
 
 
-class Anchor(NamedTuple):
-    """A tuple, because a page has hundreds and a dataclass is slower to make."""
+Anchor = tuple[str, str, str, LinkKind]
+"""A link's target, its address as written, its untidied text or ``alt``, and its kind.
 
-    target: str
-    href: str
-    text: str
-    """The link's text or its image's ``alt``; for an alternate, its language code."""
-    kind: LinkKind
+An alternate's text is its language code. A page has hundreds, and a plain tuple is the quickest to make.
+"""
 
 
 @dataclass(frozen=True, slots=True)

@@ -39,7 +39,7 @@ def write_outputs(job: Job, summary: Summary) -> Iterator[str]:
     if summary.outcomes:
         with Database(job.state, create=False) as database:
             run = judged_run(Site.register(database, job.scope.root, job.purpose))
-            tables = RunTables(job, run.id, _failures(run))
+            tables = RunTables(_failures(run), (), job, run.id)
             report = replace(report, findings=tuple(tables.findings), tables=tables)
             if options.report:
                 changes = _Changes(run, summary, options.out)

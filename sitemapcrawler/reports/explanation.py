@@ -164,10 +164,6 @@ def audit_lines(site: Site, url: str) -> Iterator[tuple[str, str]]:
 
 
 def _last_audit(site: Site) -> Run | None:
-    if site.purpose is Purpose.CRAWL:
-        audited = [s for s in Site.all(site.database) if (s.root, s.purpose) == (site.root, Purpose.AUDIT)]
-        if not audited:
-            return None
-        site = audited[0]
-    latest = site.state().latest_run
-    return Run.of(site, latest)[0] if latest else None
+    audited = site.beside(Purpose.AUDIT) if site.purpose is Purpose.CRAWL else site
+    latest = audited and audited.state().latest_run
+    return Run.of(audited, latest)[0] if audited and latest else None

@@ -8,6 +8,8 @@ from functools import cached_property
 
 from sqlalchemy import and_, select
 
+from sitemapcrawler.extract.document import tidy
+from sitemapcrawler.extract.links import MAX_ANCHOR_TEXT_LENGTH
 from sitemapcrawler.records.page import MAX_REDIRECTS, Anchor, LinkKind
 from sitemapcrawler.records.tables import LinkRow
 from sitemapcrawler.store.database import AnyRow, Query, batches
@@ -52,7 +54,10 @@ class LinkGraph:
                 continue
             for id, href, text, kind in _references(page):
                 if id in wanted:
-                    yield LinkRow(page.url, href, wanted[id][0], text, kind, wanted[id][1])
+                    url, status = wanted[id]
+                    yield LinkRow(
+                        page.url, href, url, text and tidy(text, MAX_ANCHOR_TEXT_LENGTH), kind, status
+                    )
 
     def redirects_to(self, targets: Iterable[str]) -> dict[str, str]:
         """The URLs whose redirects end at one of these, each with that one."""

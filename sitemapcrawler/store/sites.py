@@ -70,6 +70,11 @@ class Site:
             )
             return [cls(database, id, root, Purpose(purpose)) for id, root, purpose in rows]
 
+    def beside(self, purpose: Purpose) -> "Site | None":
+        """The same site's crawls, or its audits, if the state has any."""
+        sites = Site.all(self.database)
+        return next((site for site in sites if site.root == self.root and site.purpose is purpose), None)
+
     def owns(self, table: Table | Any) -> ColumnElement[bool]:
         return _is_of_site(table, self.id)
 

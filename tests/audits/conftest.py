@@ -5,11 +5,18 @@ import pytest
 from tests.support.command import NOW
 
 
+def _named(findings):
+    return sorted((finding["code"], finding["url"]) for finding in findings)
+
+
 class Audited:
     def __init__(self, done, origin):
         report = json.loads(done.stdout.replace(origin, ""))
         self.exit, self.findings, self.notes = done.returncode, report["findings"], report["summary"]["notes"]
-        self.found = sorted((finding["code"], finding["url"]) for finding in self.findings)
+        self.found, self.fixed, self.unchecked = (
+            _named(report[key]) for key in ("findings", "fixed", "unchecked")
+        )
+        self.new = _named(finding for finding in self.findings if finding["is_new"])
 
     def about(self, url):
         (finding,) = (finding for finding in self.findings if finding["url"] == url)

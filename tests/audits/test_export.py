@@ -85,6 +85,7 @@ def test_the_tables_have_every_url_link_hop_and_part(shop, audit, tmp_path):
 
 
 @pytest.mark.slow
+@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_a_workbook_keeps_text_as_text_and_goes_on_in_the_next_sheet(shop, tmp_path, monkeypatch):
     monkeypatch.setattr(export, "MAX_SHEET_ROWS", 7)
     path = tmp_path / "audit.xlsx"
@@ -139,11 +140,8 @@ def test_an_export_that_would_replace_an_input_is_refused_before_any_request(sit
     assert site.hits == []
 
 
-def test_an_audit_can_be_questioned_and_a_spot_check_leaves_its_record_alone(shop, audit, run):
+def test_an_audit_can_be_questioned(shop, audit, run):
     audit(shop)
-    spot = audit(shop, "--listed-only")
-    assert "link-broken" not in {code for code, _ in spot.found}
-    assert "No link was followed" in spot.notes[0]
     state = "--state", "state.db"
     explained = run("explain", f"{shop.url}old", *state).stdout
     assert "b.xml, line" in explained

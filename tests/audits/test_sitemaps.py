@@ -98,7 +98,7 @@ def test_several_sources_hand_on_each_page_once(tmp_path):
     entries = []
     assert checked(tmp_path / "1.xml", tmp_path / "2.txt", on_entry=entries.append).findings() == []
     assert [(entry.url, entry.line, entry.lastmod) for entry in entries] == [
-        (A, 2, datetime(2026, 4, 23, tzinfo=UTC)),
+        (A, 2, "2026-04-23"),
         (B, 2, None),
     ]
     assert entries[0].alternates == (("en", A, 3),)

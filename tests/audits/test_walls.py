@@ -1,4 +1,3 @@
-import json
 import re
 
 import pytest
@@ -9,24 +8,19 @@ from tests.support.sitemaps import index, url, urlset
 CHALLENGE = {"status": 403, "headers": {"cf-mitigated": "challenge"}}
 
 
-@pytest.mark.parametrize(
-    ("status", "refused", "codes"),
-    [
-        (403, 5, {"bot-wall"}),
-        (403, 4, {"page-error"}),
-        (401, 5, {"page-error"}),
-    ],
-)
-def test_one_refusal_at_many_addresses_is_a_wall_and_no_fault_of_the_pages(site, run, status, refused, codes):
-    paths = [f"/report/{number}" for number in range(refused)]
-    site.page("/", links=paths)
-    for path in paths:
+def test_one_refusal_at_five_addresses_is_a_wall_unless_it_asks_for_a_login(site, audit):
+    refused = {
+        f"/{status}/{n}": status for status, count in {403: 5, 406: 4, 401: 5}.items() for n in range(count)
+    }
+    site.page("/", links=list(refused))
+    for path, status in refused.items():
         site.page(path, status=status)
     site.robots(f"Sitemap: {site.url}sitemap.txt")
-    site.page("/sitemap.txt", type="text/plain", body="\n".join(site.origin + path for path in ["/", *paths]))
-    done = run("audit", site.url, "--format", "json", "--fail-on", "never")
-    findings = json.loads(done.stdout)["findings"]
-    assert {each["code"] for each in findings if each["severity"] != "notice"} == codes
+    site.page(
+        "/sitemap.txt", type="text/plain", body="\n".join(site.origin + path for path in ["/", *refused])
+    )
+    errors = [("page-error", path) for path in sorted(refused) if refused[path] != 403]
+    assert audit(site).found == [("bot-wall", "/403/0"), *errors]
 
 
 @pytest.mark.parametrize(

@@ -35,3 +35,11 @@ def test_past_github_s_limit_errors_come_first_and_the_rest_are_counted():
     levels = [result["level"] for result in run["results"]]
     assert (len(levels), levels.count("error")) == (25_000, 3)
     assert "3 more" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+
+
+def test_each_remote_finding_has_a_fingerprint_of_its_own_and_a_local_one_has_none():
+    page = "https://example.com/a"
+    files = "https://example.com/sitemap.xml", "https://example.com/sitemap.xml", "sitemap.xml"
+    first, second, local = run_of(*(Finding("tag-retired", file, 3, page, "") for file in files))["results"]
+    assert first["partialFingerprints"] != second["partialFingerprints"]
+    assert "partialFingerprints" not in local

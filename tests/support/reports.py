@@ -4,11 +4,12 @@ import re
 
 DESKTOP = {"width": 1280, "height": 800}
 PHONE = {"width": 360, "height": 740}
+NARROW = {"width": 320, "height": 640}
 
 _FOLLOW_EACH = """links => links.map(link => {
     link.click();
     const status = document.querySelector(".list:not([hidden]) [role=status]");
-    return [link.hash, (link.querySelector("b") ?? link).textContent, status.textContent];
+    return [link.hash, (link.querySelector("b, span") ?? link).textContent, status.textContent];
 })"""
 
 
@@ -33,5 +34,5 @@ def totals_that_open_other_urls(page):
     return [
         (href, total, status)
         for href, total, status in followed
-        if not re.fullmatch(rf"(Showing \d+ of )?{total} \w+", status)
+        if not re.fullmatch(rf"(Showing \d+ of )?{total} [\w ]+", status)
     ]

@@ -43,7 +43,6 @@ def page_data(
         "origin": decoded(origin),
         "file_stem": re.sub(r"[^\w.]+", "-", file_stem).strip("-."),
         "labels": names,
-        "filter_names": labels.FILTER_NAMES,
         "findings": _packed(findings, values),
         "fixed": _packed((_finding(finding, False) for finding in report.fixed), values),
         "urls": _packed(map(_url, items), values),

@@ -149,23 +149,3 @@ LABELS = {
     "clicks": CLICKS,
     "age": AGES,
 }
-
-FILTER_NAMES = {
-    "q": "Search",
-    "url": "URL",
-    "section": "Section",
-    "coverage": "Group",
-    "listed": "Listed",
-    "published": "In the published sitemap",
-    "outcome": "Outcome",
-    "reason": "Reason",
-    "clicks": "Depth",
-    "age": "lastmod",
-    "part": "Part",
-    "health": "Health",
-    "change": "Change",
-    "severity": "Severity",
-    "since": "Since the last audit",
-    "code": "Check",
-    "file": "File",
-}

@@ -12,7 +12,6 @@ from sitemapcrawler.reports.html import charts, labels
 from sitemapcrawler.reports.html.data import page_data
 from sitemapcrawler.reports.html.document import render_document
 from sitemapcrawler.reports.html.inventory import (
-    Folders,
     Inventory,
     audited_items,
     checked_items,
@@ -59,7 +58,7 @@ def render_page(report: Report, inventory: Inventory, summary: Summary | None) -
         groups = [(_worded_for_crawl(code), found) for code, found in groups]
         headline = _crawl_headline(summary, inventory.coverage[Coverage.FAILING])
     is_withheld = summary is not None and summary.status in (Status.REFUSED, Status.DRY_RUN)
-    sections = charts.sections(_folders(report, inventory).root)
+    sections = charts.sections(inventory.folders.root)
     origin = _origin(report, sections)
     parts = []
     if report.tables and report.command is not Command.REDIRECTS and not is_withheld:
@@ -91,16 +90,6 @@ def render_page(report: Report, inventory: Inventory, summary: Summary | None) -
 def _worded_for_crawl(code: Code) -> Code:
     when, fix = _WORDS_FOR_CRAWL.get(code.name, (code.when, code.fix))
     return replace(code, when=when, fix=fix)
-
-
-def _folders(report: Report, inventory: Inventory) -> Folders:
-    """A report with no list of URLs still filters its findings by section."""
-    if inventory.total:
-        return inventory.folders
-    folders = Folders()
-    for finding in report.findings:
-        folders.add(finding.url or "", Coverage.LISTED)
-    return folders
 
 
 def _origin(report: Report, sections: list[charts.SiteSection]) -> str:

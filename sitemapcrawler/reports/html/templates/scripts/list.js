@@ -2,6 +2,17 @@
 
 const ROWS_PER_PAGE = 50;
 const MAX_ROWS_PRINTED = 5000;
+/** Any other filter is called by its name in the address. */
+const FILTER_NAMES = {
+  q: "Search",
+  url: "URL",
+  coverage: "Group",
+  published: "In the published sitemap",
+  clicks: "Depth",
+  age: "lastmod",
+  since: "Since the last audit",
+  code: "Check",
+};
 
 class ListView {
   constructor(name, root) {
@@ -57,7 +68,7 @@ class ListView {
     const chips = Object.entries(filters)
       .filter(([name]) => name !== "sort")
       .map(([name, value]) => {
-        const text = `${DATA.filter_names[name] ?? name}: ${labelOf(name, value).replace(ORIGIN, "")}`;
+        const text = `${FILTER_NAMES[name] ?? name.charAt(0).toUpperCase() + name.slice(1)}: ${labelOf(name, value).replace(ORIGIN, "")}`;
         const href = routeHref(this.name, { ...filters, [name]: "" });
         return element("li", {}, element("a", { href, ariaLabel: `Remove filter ${text}` }, text));
       });
