@@ -20,9 +20,10 @@ from sitemapcrawler.store.listings import Listings
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
 
+_ABOUT_LINKS = {"link-broken", "link-error", "canonical-broken"}
 _NEEDING_LINKS = {
     *("page-missing", "page-orphan", "orphans-inconclusive", "page-duplicate", "page-soft-404", "page-thin"),
-    *("title-duplicate", "lastmod-stale", "lastmod-churn", "bot-wall"),
+    *("title-duplicate", "lastmod-stale", "lastmod-churn", "bot-wall", *_ABOUT_LINKS),
 }
 """The checks that a spot check does not make, or not in full."""
 _NEEDING_DISCOVERY = {"sitemap-missing", "sitemap-not-in-robots", "robots-line-invalid"}
@@ -34,7 +35,6 @@ _NEEDING_SIGNAL = {
 """By the value of ``--ignore`` that turns them off."""
 
 _ABOUT_SITE = {"robots-unreachable", "orphans-inconclusive", "bot-wall", *_NEEDING_DISCOVERY}
-_ABOUT_LINKS = {"link-broken", "link-error", "canonical-broken"}
 _ABOUT_RESPONSE = {*FAULT_CODES.values(), "page-redirect-broken", "page-soft-404", "page-blocked"}
 
 
@@ -103,8 +103,10 @@ class Recheck:
         details = chain.stops[0].details
         are_others_seen = all(self._is_accounted_for(chains[other]) for other in finding.depends_on)
         if details is None:
-            # Its links are gone, if the pages that had them were read.
-            return not finding.file and are_others_seen and (bool(finding.depends_on) or self._has_all_pages)
+            # The links to it are gone, if the pages that had them were read.
+            if finding.depends_on and code in (*_ABOUT_LINKS, "page-missing"):
+                return are_others_seen
+            return self._has_all_pages and not finding.file and code != "page-missing"
         if is_dead or not self._has_answered(chain):
             return False
         if code in _ABOUT_LINKS or code == "media-broken":

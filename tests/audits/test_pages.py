@@ -18,9 +18,9 @@ def page(title, content, head="", lang="en"):
 def serve(site, bodies, entries=None):
     for path, body in bodies.items():
         site.page(path, body=body)
-    entries = (url(site.origin + path, (entries or {}).get(path, "")) for path in bodies)
+    listed = (url(site.origin + path, (entries or {}).get(path, "")) for path in bodies)
     site.robots(f"Sitemap: {site.url}sitemap.xml")
-    site.page("/sitemap.xml", type="text/xml", body=urlset(*entries))
+    site.page("/sitemap.xml", type="text/xml", body=urlset(*listed))
 
 
 def test_empty_thin_and_misnamed_pages_are_told_from_those_that_only_look_so(site, audit):
@@ -133,7 +133,7 @@ def test_a_broken_set_of_alternates_is_one_finding(site, audit):
 def test_a_challenge_that_only_its_markup_shows_is_a_wall_with_or_without_an_earlier_audit(site, audit):
     paths = ["/a", "/b", "/c"]
     menu = "".join(f'<a href="{path}">Go to {path}</a>' for path in paths)
-    serve(site, {"/": page("Home", menu)} | {path: page(path, f"All about {path}") for path in paths})
+    serve(site, {"/": page("Home", menu)} | {path: page(path, f"All of {path}") for path in [*paths, "/about"]})
     assert audit(site).found == []
     for path in paths:
         site.page(path, body='<meta name="robots" content="noindex"><script src="/check.js"></script>')
