@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sitemapcrawler.audits.chains import follow, with_advice
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.freshness import LastmodChecks
 from sitemapcrawler.audits.links import broken_links, with_links, with_origins
-from sitemapcrawler.audits.listed import AlternateChecks, ContentChecks, Sitemaps, broken_media
+from sitemapcrawler.audits.listed import AlternateChecks, ContentChecks, LastmodChecks, Sitemaps, broken_media
 from sitemapcrawler.audits.verdicts import PageFault, Verdicts
 from sitemapcrawler.judge import outcomes
 from sitemapcrawler.options.fields import Options

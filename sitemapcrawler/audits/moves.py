@@ -33,7 +33,6 @@ from sitemapcrawler.store.listings import Listing, Listings
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.runs import PROBE_MARK, Run
 from sitemapcrawler.text import counted
-from sitemapcrawler.urls import authority
 
 GONE = ""
 """In a map, the target of a URL that is meant to have none."""
@@ -56,16 +55,14 @@ def check_moves(
         run.seed([made_up_url(job.scope.root) + PROBE_MARK], 0, Source.PROBE)
         origins = [*named_origins(job, ()), *sorted(old_site.origins), urls.origin(job.scope.root)]
         job, findings = with_other_hosts(job, Host(job), origins)
-        location = crawl(job, run, workers, watch)
-        verdicts = Verdicts(run, location, job, file_facts={})
-        rules, unchecked = MoveRules(location.scope, verdicts), Counter[str]()
+        verdicts = Verdicts(run, crawl(job, run, workers, watch), job, file_facts={})
+        rules, unchecked = MoveRules(verdicts.scope, verdicts), Counter[str]()
         for entry, chain in _chains(run):
             expected = planned.target_of(entry.url) if planned else None
             fault = rules.fault(chain, expected)
             if fault:
-                findings.append(
-                    Finding(fault.code, old_site.files[entry.file], entry.line, entry.loc, fault.message)
-                )
+                file = old_site.files[entry.file]
+                findings.append(Finding(fault.code, file, entry.line, entry.loc, fault.message))
             elif reason := verdicts.why_unchecked(chain.end.details):
                 unchecked[reason] += 1
         findings += verdicts.wall.findings()
@@ -75,20 +72,12 @@ def check_moves(
     if old_site.unusable:
         notes.append(f"{counted(old_site.unusable, 'location')} of {old.name} could not be requested.")
     if planned and planned.unused:
-        notes.append(
-            f"{counted(planned.unused, 'row')} of {map_file} went unchecked: {old.name} lacks the URL."
-        )
-    report = Report(
-        Command.REDIRECTS,
-        location.scope.root,
-        run.now,
-        tuple(findings),
-        len(old_site.files),
-        old_site.entries,
-        notes=tuple(notes),
-        tables=RunTables(findings, old_site.files, job, run.id, verdicts),
-    )
-    return report, [old.name, *old_site.files]
+        rows = counted(planned.unused, "row")
+        notes.append(f"{rows} of {map_file} went unchecked: {old.name} lacks the URL.")
+    counts = len(old_site.files), old_site.entries
+    report = Report(Command.REDIRECTS, verdicts.scope.root, run.now, tuple(findings), *counts)
+    tables = RunTables(findings, old_site.files, job, run.id, verdicts)
+    return replace(report, notes=tuple(notes), tables=tables), [old.name, *old_site.files]
 
 
 def _chains(run: Run) -> Iterator[tuple[Listing, RedirectChain]]:
@@ -167,10 +156,7 @@ class RedirectMap:
             return
         source = self._url(line, old)
         # Without the scheme, since people write http and https interchangeably.
-        if old.startswith("/"):
-            key = urls.target(source)
-        else:
-            key = source.partition("://")[2]
+        key = urls.target(source) if old.startswith("/") else source.partition("://")[2]
         target = GONE
         if new not in ("", "404", "410"):
             target = self._job.scope.page_url(self._url(line, new), self._job.options.dropped_parameters)
@@ -223,7 +209,7 @@ class MoveRules:
         if end.url not in self.scope and end.url != expected:
             hint = ""
             if not end.was_requested:
-                hint = f" If that is a step on the way, add --host {authority(end.url)}"
+                hint = f" If that is a step on the way, add --host {urls.authority(end.url)}"
             return PageFault("move-wrong-target", f"It leads outside {self.scope.root}: {chain}.{hint}")
         if expected and all(stop.url != expected for stop in chain.stops[1:]):
             message = f"By the map, it should lead to {expected}, but it goes {chain}"

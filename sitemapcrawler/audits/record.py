@@ -1,13 +1,13 @@
 """The findings on record, and an audit beside them: what is new, what was fixed, and what went unseen."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from sitemapcrawler import urls
 from sitemapcrawler.audits.baseline import baseline_of, beside, new_findings
-from sitemapcrawler.audits.chains import RedirectChain, Stop, follow
+from sitemapcrawler.audits.chains import RedirectChain, follow
 from sitemapcrawler.audits.codes import PAGE_CODES
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.host import Host
@@ -57,6 +57,7 @@ class Recheck:
         self, run: Run, host: Host, sitemaps: Sitemaps, verdicts: Verdicts, is_cut_short: bool
     ) -> None:
         self._listings, self._verdicts, self._address_of = Listings(run), verdicts, host.address_of
+        self._chains: dict[str, RedirectChain] = {}
         is_full, blocked = run.site.purpose is Purpose.AUDIT, verdicts.wall.blocked_files
         whole = {**sitemaps.is_whole, **dict.fromkeys(blocked, False)}
         self._is_whole = whole | {host.place_of(name): whole[name] for name in whole}
@@ -70,28 +71,27 @@ class Recheck:
             self._unmade_checks |= _NEEDING_DISCOVERY
         robots = host.file_facts.get(f"{urls.origin(host.scope.root)}/robots.txt")
         lacks_robots = robots is None or robots.is_outage or verdicts.wall.blocks(robots)
-        for signal in (*verdicts.ignored, *(["robots"] if lacks_robots else [])):
-            self._unmade_checks.update(_NEEDING_SIGNAL.get(signal, ()))
+        for signal, codes in _NEEDING_SIGNAL.items():
+            if signal in verdicts.ignored or (signal == "robots" and lacks_robots):
+                self._unmade_checks |= codes
 
-    def of(self, earlier: Sequence[Finding], current: Sequence[Finding]) -> Iterator[tuple[Finding, bool]]:
+    def fixed_among(self, earlier: Sequence[Finding], current: Sequence[Finding]) -> Iterator[Finding]:
         faulty = {self._address_of(finding.url) for finding in current if finding.url}
         for batch in batches(earlier, 500):
             addresses = [self._address_of(finding.url or "") for finding in batch]
             others = {url for finding in batch for url in finding.depends_on}
-            chains = follow(self._verdicts.pages, {*addresses, *others, self._verdicts.scope.start})
+            self._chains = follow(self._verdicts.pages, {*addresses, *others, self._verdicts.scope.start})
             listed = self._listings.find(addresses)
             for finding, url in zip(batch, addresses, strict=True):
-                is_still_dead = url in faulty and chains[url].end.is_gone
-                yield finding, self._is_fixed(finding, url, chains, url in listed, is_still_dead)
+                if self._is_fixed(finding, url, url in listed, url in faulty):
+                    yield finding
 
-    def _is_fixed(
-        self, finding: Finding, url: str, chains: Mapping[str, RedirectChain], is_listed: bool, is_dead: bool
-    ) -> bool:
-        code, chain = finding.code, chains[url]
+    def _is_fixed(self, finding: Finding, url: str, is_listed: bool, has_finding: bool) -> bool:
+        code, chain = finding.code, self._chains[url]
         if code in self._unmade_checks:
             return False
         if code in _ABOUT_SITE:
-            return self._has_answered(chain if chain.end.details else chains[self._verdicts.scope.start])
+            return self._has_answered(url if chain.end.details else self._verdicts.scope.start)
         if finding.file:
             was_read = self._is_whole.get(finding.file, self._has_all_files)
             if code not in PAGE_CODES:
@@ -101,40 +101,37 @@ class Recheck:
         elif code == "page-missing" and is_listed:
             return True
         details = chain.stops[0].details
-        are_others_seen = all(self._is_accounted_for(chains[other]) for other in finding.depends_on)
+        are_others_seen = all(map(self._is_accounted_for, finding.depends_on))
         if details is None:
             # The links to it are gone, if the pages that had them were read.
             if finding.depends_on and code in (*_ABOUT_LINKS, "page-missing"):
                 return are_others_seen
             return self._has_all_pages and not finding.file and code != "page-missing"
-        if is_dead or not self._has_answered(chain):
+        if not self._has_answered(url) or (has_finding and (chain.end.is_gone or chain.is_endless)):
             return False
         if code in _ABOUT_LINKS or code == "media-broken":
             return not chain.end.is_gone or (are_others_seen and not finding.file)
         fault = self._verdicts.fault(details)
         if fault:
             # A page that cannot be indexed gets no further check.
-            return not finding.file or (code in _ABOUT_RESPONSE and fault.code != code)
+            return not finding.file or (code in _ABOUT_RESPONSE and fault.code not in (code, "page-error"))
         if code == "page-orphan":
             return details.page.depth is not None
         was_compared = is_listed or not finding.file or code in _ABOUT_RESPONSE
         return was_compared and are_others_seen and code != "page-missing"
 
-    def _is_accounted_for(self, chain: RedirectChain) -> bool:
-        return self._has_answered(chain) if chain.stops[0].details else self._has_all_pages
+    def _is_accounted_for(self, url: str) -> bool:
+        return self._has_answered(url) if self._chains[url].stops[0].details else self._has_all_pages
 
-    def _has_answered(self, chain: RedirectChain) -> bool:
-        """A redirect to another site is an answer, whatever that site would say."""
-        is_off_site = (
-            chain.hops > 0 and not self._verdicts.covers(chain.end.url) and not chain.end.was_requested
-        )
-        return all(map(self._is_true_response, chain.stops[:-1] if is_off_site else chain.stops))
-
-    def _is_true_response(self, stop: Stop) -> bool:
-        facts = stop.details and stop.details.response
-        return bool(
-            facts and not self._verdicts.wall.blocks(facts) and (stop.is_gone or not facts.is_stand_in)
-        )
+    def _has_answered(self, url: str) -> bool:
+        """With the page, or the news that it has moved or is gone. Another site need not answer too."""
+        for hops, stop in enumerate(self._chains[url].stops):
+            facts = stop.details.response if stop.details else None
+            if facts is None:
+                return hops > 0 and not self._verdicts.covers(stop.url)
+            if self._verdicts.wall.blocks(facts) or (facts.is_stand_in and not stop.is_gone):
+                return False
+        return True
 
     @cached_property
     def _listed_media(self) -> set[str]:
@@ -145,11 +142,9 @@ def compared(report: Report, earlier: Sequence[Finding], recheck: Recheck | None
     """With no ``recheck``, no page was crawled and so nothing is fixed."""
     # A loss is the news of one day. The next audit lacks it whether or not the URLs are back.
     earlier = [finding for finding in earlier if finding.code != "urls-dropped"]
-    findings = tuple(
-        replace(each, is_new=is_new) for each, is_new in beside(report.findings, baseline_of(earlier))
-    )
+    marked = beside(report.findings, baseline_of(earlier))
+    findings = tuple(replace(finding, is_new=is_new) for finding, is_new in marked)
     lacking = [replace(finding, is_new=False) for finding in new_findings(earlier, baseline_of(findings))]
-    checked = list(recheck.of(lacking, findings)) if recheck else [(finding, False) for finding in lacking]
-    fixed = tuple(finding for finding, is_fixed in checked if is_fixed)
-    unchecked = tuple(finding for finding, is_fixed in checked if not is_fixed)
+    fixed = tuple(recheck.fixed_among(lacking, findings)) if recheck else ()
+    unchecked = tuple((Counter(lacking) - Counter(fixed)).elements())
     return replace(report, findings=findings, fixed=fixed, unchecked=unchecked)

@@ -51,10 +51,11 @@ class RunTables(Tables):
 
     def urls(self) -> Iterator[UrlRow]:
         with self._run() as run:
-            pages, graph = Pages(run), LinkGraph(run)
+            pages, graph, is_spot_check = Pages(run), LinkGraph(run), run.site.purpose is Purpose.SPOT_CHECK
             for batch in batches(self._known(run), _BATCH):
                 chains = follow(pages, (url for url, details, _ in batch if details and redirect_of(details)))
-                links_in = graph.links_in(url for url, _, _ in batch)
+                # A spot check follows no link, so it cannot count any.
+                links_in = {} if is_spot_check else graph.links_in(url for url, _, _ in batch)
                 met = (details.page for _, details, _ in batch if details)
                 kinds = graph.kinds({page.url: page.linked_from for page in met if page.linked_from})
                 for url, details, entry in batch:
@@ -147,8 +148,7 @@ class RunTables(Tables):
         links_in: int | None,
     ) -> UrlRow:
         findings = self._findings_on(url, entry)
-        part = entry.part if entry else None
-        lastmod = entry.lastmod if entry else None
+        part, lastmod = (entry.part, entry.lastmod) if entry else (None, None)
         health, codes = self._health(details, findings), codes_of(findings)
         if details is None:
             return UrlRow(url, part, health, lastmod=lastmod, findings=codes)
@@ -163,11 +163,6 @@ class RunTables(Tables):
         is_dead = verdict.outcome in FAILED_OUTCOMES or (chain is not None and chain.is_endless)
         if is_dead and entry is None and health is Health.HEALTHY:
             health = Health.WARNING
-        if self.job.purpose is Purpose.CRAWL:
-            lastmod = page.lastmod
-        elif self.job.purpose is Purpose.SPOT_CHECK:
-            # It follows no link, so it cannot count any.
-            links_in = None
         return UrlRow(
             url=url,
             part=part,
@@ -182,6 +177,6 @@ class RunTables(Tables):
             linked_from=page.linked_from,
             links_in=links_in,
             title=page.title,
-            lastmod=lastmod,
+            lastmod=page.lastmod if self.job.purpose is Purpose.CRAWL else lastmod,
             findings=codes,
         )

@@ -3,7 +3,7 @@
 import re
 
 from sitemapcrawler.dates import parse_date
-from sitemapcrawler.reports.html.text import decoded, moment
+from sitemapcrawler.reports.html.document import decoded, moment
 from sitemapcrawler.ui.settings import LABELS
 
 _PHRASES = {

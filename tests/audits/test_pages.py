@@ -133,7 +133,9 @@ def test_a_broken_set_of_alternates_is_one_finding(site, audit):
 def test_a_challenge_that_only_its_markup_shows_is_a_wall_with_or_without_an_earlier_audit(site, audit):
     paths = ["/a", "/b", "/c"]
     menu = "".join(f'<a href="{path}">Go to {path}</a>' for path in paths)
-    serve(site, {"/": page("Home", menu)} | {path: page(path, f"All of {path}") for path in [*paths, "/about"]})
+    serve(
+        site, {"/": page("Home", menu)} | {path: page(path, f"All of {path}") for path in [*paths, "/about"]}
+    )
     assert audit(site).found == []
     for path in paths:
         site.page(path, body='<meta name="robots" content="noindex"><script src="/check.js"></script>')

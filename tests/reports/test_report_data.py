@@ -5,8 +5,8 @@ import pytest
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.tables import UrlRow
 from sitemapcrawler.reports.html import inventory
+from sitemapcrawler.reports.html.document import decoded
 from sitemapcrawler.reports.html.inventory import audited_items
-from sitemapcrawler.reports.html.text import decoded
 
 
 @pytest.mark.parametrize(

@@ -5,12 +5,12 @@ import pytest
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.report import Command, Report
 from sitemapcrawler.dates import current_time
-from sitemapcrawler.reports import sarif
+from sitemapcrawler.reports.formats import FORMATS
 
 
 def run_of(*findings):
     return json.loads(
-        "".join(sarif.render(Report(Command.CHECK, "sitemap.xml", current_time(), findings, 1, 1)))
+        "".join(FORMATS["sarif"](Report(Command.CHECK, "sitemap.xml", current_time(), findings, 1, 1)))
     )["runs"][0]
 
 

@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.reports.html import labels
+from sitemapcrawler.reports.html.document import shown
 from sitemapcrawler.reports.html.inventory import FolderCounts, Inventory
-from sitemapcrawler.reports.html.text import shown
 
 MAX_FOLDERS_SHOWN = 30
 MAX_REASONS_SHOWN = 30

@@ -12,8 +12,8 @@ from sitemapcrawler.content.edits import word_diff
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.records.visit import Edit
 from sitemapcrawler.reports.html import labels
+from sitemapcrawler.reports.html.document import decoded, shown
 from sitemapcrawler.reports.html.inventory import UrlItem
-from sitemapcrawler.reports.html.text import decoded, shown
 
 MAX_EDITS_SHOWN = 5
 _CONTEXT_LENGTH = 50

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.codes import Code, Severity
+from sitemapcrawler.audits.codes import CODES, Severity
 from sitemapcrawler.audits.report import Command, Report
 from sitemapcrawler.audits.sample import estimate
 from sitemapcrawler.records.summary import Status, Summary
@@ -36,13 +36,13 @@ _CRAWL_TITLES = {
 }
 _ITEMS = {Command.CHECK: checked_items, Command.AUDIT: audited_items, Command.REDIRECTS: moved_items}
 # An audit's words for these codes speak of a listed URL. A crawl meets them on any page.
-_WORDS_FOR_CRAWL = {
-    "page-error": (
-        "A page gives an error, or a holding page.",
-        "Repair the page, or the links to it.",
-    ),
-    "page-unreachable": ("A page gives no answer.", "Check the server, or the links to it."),
-    "link-broken": ("An internal link leads to a 404 or 410.", "Correct the link, or redirect its target."),
+_CODES_OF_CRAWL = {
+    name: replace(CODES[name], when=when, fix=fix)
+    for name, when, fix in (
+        ("page-error", "A page gives an error, or a holding page.", "Repair the page, or the links to it."),
+        ("page-unreachable", "A page gives no answer.", "Check the server, or the links to it."),
+        ("link-broken", "An internal link leads to a 404 or 410.", CODES["link-broken"].fix),
+    )
 }
 
 
@@ -55,7 +55,7 @@ def render_page(report: Report, inventory: Inventory, summary: Summary | None) -
     """``summary`` is that of a crawl."""
     groups, headline = report.groups, _findings_headline(report)
     if summary:
-        groups = [(_worded_for_crawl(code), found) for code, found in groups]
+        groups = [(_CODES_OF_CRAWL.get(code.name, code), found) for code, found in groups]
         headline = _crawl_headline(summary, inventory.coverage[Coverage.FAILING])
     is_withheld = summary is not None and summary.status in (Status.REFUSED, Status.DRY_RUN)
     sections = charts.sections(inventory.folders.root)
@@ -85,11 +85,6 @@ def render_page(report: Report, inventory: Inventory, summary: Summary | None) -
         link=charts.link,
         data=page_data(report, groups, inventory.items, origin),
     )
-
-
-def _worded_for_crawl(code: Code) -> Code:
-    when, fix = _WORDS_FOR_CRAWL.get(code.name, (code.when, code.fix))
-    return replace(code, when=when, fix=fix)
 
 
 def _origin(report: Report, sections: list[charts.SiteSection]) -> str:
