@@ -8,17 +8,16 @@ INTRODUCTION = """\
 # Finding codes
 
 Codes are fixed, so they are safe in `--skip` and in baselines. An error means that search engines reject or
-ignore the entry. `check` reports the first section, and what it meets of the second; `audit` reports the
-first three, and `redirects` the last. An audit also gives the hreflang codes for alternates in pages and
-headers. [Checking sitemaps](audit.md) describes the commands.
+ignore the entry, and each report says why a finding matters. `check` reports the first section, and what it
+meets of the second; [`audit`](audit.md) reports the first three, and `redirects` the last.
 """
 
 
 def page():
     text = INTRODUCTION
     for title, codes in SECTIONS.items():
-        text += f"\n## {title}\n\n| Code | Severity | When | Why it matters | Fix |\n|---|---|---|---|---|\n"
-        text += "".join(f"| `{c.name}` | {c.severity} | {c.when} | {c.why} | {c.fix} |\n" for c in codes)
+        text += f"\n## {title}\n\n| Code | Severity | When | Fix |\n|---|---|---|---|\n"
+        text += "".join(f"| `{c.name}` | {c.severity} | {c.when} | {c.fix} |\n" for c in codes)
     return text
 
 
