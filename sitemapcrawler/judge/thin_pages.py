@@ -61,7 +61,9 @@ class ThinPages:
         for batch in batches(sorted(self._suspects), 500):
             for url, facts, html in self._with_html(self._pages.find(batch).values()):
                 page = self._reader.read(url, html, self._template, selects=False)
-                own, teasers = self._own(page.own_text, facts), self._own(page.teasers, facts)
+                own = self._own(page.own_text, facts)
+                # A manual's section lists the pages that its side menu has too.
+                teasers = page.teasers if page.is_list else self._own(page.teasers, facts)
                 if own or teasers:
                     # An article's neighbours differ from page to page, and do not make its text its own.
                     is_article = not page.is_list and any(words.is_prose(block.text) for block in own)

@@ -62,9 +62,9 @@ def git_advice(listed: int, undated: Sequence[str]) -> str:
 def commit_dates(sources: Path, pages: Mapping[str, str], build: Path | None = None) -> dict[str, datetime]:
     """``pages`` has each URL's path below the site's root."""
     blobs = _source_files(sources)
-    if build and not sources.resolve().is_relative_to(build):
+    if build and sources.resolve() in build.parents:
         # A build that is committed too changes with every theme.
-        built = os.path.relpath(build, sources.resolve()).replace(os.sep, "/") + "/"
+        built = build.relative_to(sources.resolve()).as_posix() + "/"
         blobs = {path: blob for path, blob in blobs.items() if not path.startswith(built)}
     source_of = sources_of(pages, blobs)
     prefix = _git(sources, "rev-parse --show-prefix")[0]

@@ -92,6 +92,12 @@ def test_what_is_not_committed_and_a_link_get_no_date(repository):
     assert days(repository.path, "clean/", "edited/", "staged/", "new/", "link/") == {"clean/": "01-01"}
 
 
+def test_a_committed_build_is_no_source(repository):
+    repository.commit("2026-01-01", {"docs/a.md": "A", "dist/a/index.html": "A"})
+    repository.commit("2026-02-01", {"dist/a/index.html": "A in a new theme"})
+    assert commit_dates(repository.path, {"a/": "a/"}, repository.path / "dist")["a/"].month == 1
+
+
 def test_a_history_that_cannot_be_had_is_wrong_usage(repository, tmp_path, monkeypatch):
     for folder in (tmp_path, tmp_path / "missing", repository.path):
         with pytest.raises(UsageError, match="git repository with commits"):

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.command import NOW
+from tests.support.site import Site
 
 OLD = "2025-03-04T10:00:00Z"
 
@@ -53,6 +54,21 @@ def test_the_live_site_is_read_until_a_run_is_published(site, compare):
         done = compare({"a.html": page("a")}, *flags)
     assert len(site.requested("/a.html")) == 2
     assert done.page("/a.html").lastmod == OLD
+
+
+def test_a_staging_site_is_compared_too_and_its_password_stays_there(site, crawl):
+    serve_sitemap(site, "/a.html", "/b.html")
+    site.page("/")
+    with Site() as staging:
+        staging.page("/", links=["/a.html", "/b.html"])
+        for name, text in (("a", "is as it was"), ("b", "was edited")):
+            site.page(f"/{name}.html", body=page(name))
+            staging.page(f"/{name}.html", body=page(name, text))
+        flags = "--public-url", site.url, "--compare-live", "--auth", "me:secret"
+        sitemap = crawl(site, *flags, url=staging.url).files["sitemap.xml"].decode()
+    assert f"/a.html</loc><lastmod>{OLD}" in sitemap
+    assert f"/b.html</loc><lastmod>{NOW}" in sitemap
+    assert not any("authorization" in hit.headers for hit in site.hits)
 
 
 @pytest.mark.parametrize(
