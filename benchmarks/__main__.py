@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import crawls, export, files, fleet, reading, render, reports, revisits, scale, static
+from benchmarks import app, crawls, export, files, fleet, reading, render, reports, revisits, scale, static
 
 BENCHMARKS = {
     "reading": reading.reading,
@@ -25,6 +25,7 @@ BENCHMARKS = {
     "scale": scale.scale,
     "export": export.export,
     "report": reports.report,
+    "app": app.app,
     "check": files.check,
     "startup": files.startup,
     "build": files.build,

@@ -159,8 +159,12 @@ def _past(site: Site, options: Options) -> SiteCard:
 
 def _crawl_problems(summary: Summary) -> Iterator[Problem]:
     """Each has the severity that it has in the crawl's report."""
-    if summary.failing:
-        yield Problem(ERROR, f"{counted(summary.failing, 'page')} gave an error or no answer.")
+    if summary.failing and not summary.error:
+        failed = (
+            each for each in summary.reasons if each.outcome in (Outcome.HTTP_ERROR, Outcome.UNREACHABLE)
+        )
+        example = next((f" One is {each.example} ({each.reason})." for each in failed), "")
+        yield Problem(ERROR, f"{counted(summary.failing, 'page')} gave an error or no answer.{example}")
     for warning in summary.warnings:
         yield Problem(WARNING, warning)
     linked = [link.url for link in summary.broken_links if link.linked_from]

@@ -21,7 +21,14 @@ from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.scope import root_of
 from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.ui.context import Context, Form, Screen, go_to
-from sitemapcrawler.ui.settings import CREDENTIAL_KEYS, Address, own_folder, read_address, report_keys
+from sitemapcrawler.ui.settings import (
+    CREDENTIAL_KEYS,
+    Address,
+    default_out,
+    own_folder,
+    read_address,
+    report_keys,
+)
 
 MAX_UPLOAD_BYTES = 50 * 1024 * 1024
 
@@ -37,7 +44,7 @@ def home(context: Context) -> Screen | Response:
             site = _table_of(context, address, Purpose.CRAWL)
             if site:
                 return go_to(site, "?known")
-            keys = {"out": f"{own_folder(address.url)}/sitemap", "every": "1d"}
+            keys = {"out": default_out(address.url), "every": "1d"}
             return _run(context, _add(context, address, Purpose.CRAWL, keys))
     cards = context.cards(list(context.scheduler.runners().values()))
     return Screen("home.html", {"form": form, **site_list(cards)})

@@ -1,8 +1,10 @@
 """A site's first page: its run as it goes, the result, and what can be done about it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import Path
 
 from starlette.responses import RedirectResponse, Response
 
@@ -37,7 +39,11 @@ def _result(context: Context, site: Site) -> dict[str, object]:
     run, summary = _last_ended(site)
     options = context.site.job.options
     if site.purpose is not Purpose.CRAWL:
-        return {"summary": summary, "findings": audit_counts(site, options)}
+        findings, severities = audit_counts(site, options), Counter[str]()
+        for code, count in findings.items():
+            severities[code.severity] += count
+        sitemaps = [Path(name).name for name in context.site.sitemaps]
+        return {"summary": summary, "findings": findings, "severities": severities, "sitemaps": sitemaps}
     parameters = [found[1] for found in map(_DROP_PARAMETER.search, summary.advice) if found]
     return {
         "summary": summary,
@@ -46,6 +52,7 @@ def _result(context: Context, site: Site) -> dict[str, object]:
         "losses": _losses(context, run, summary, 0, _LOSSES_SHOWN),
         "files": files_to_serve(site, options),
         "parameters_to_drop": parameters,
+        "needs_render": any("add --render" in text for text in (summary.error or "", *summary.warnings)),
         # The others have a button in place of their flags.
         "notes": [text for text in summary.advice if "--exclude" not in text and "--drop-param" not in text],
     }

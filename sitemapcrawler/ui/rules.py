@@ -23,26 +23,22 @@ def rules(context: Context) -> Screen | Response:
     if context.posted and not form.errors:
         # It covers what is in force too, so an edit by hand since the preview gets a preview of its own.
         previewed = str(key_of((changes, options.exclude, options.include, list(present))))
-        if form["save"] == previewed:
+        is_seen, effects = form["save"] == previewed, None
+        if changes and not is_seen:
+            with context.judged_run() as run:
+                effects = preview(run, options, options.but(**changes)) if run else None
+        # Advice names its cost. One piece may cost more without the others, and is then shown first.
+        is_as_advised = effects and form["advice"].isdecimal() and effects.lost.count <= int(form["advice"])
+        if is_seen or is_as_advised:
             with form.checking():
-                return go_to(context.file.change(context.site, changes), "rules?saved")
-        with context.judged_run() as run:
-            effects = preview(run, options, options.but(**changes)) if run and changes else None
+                return go_to(
+                    context.file.change(context.site, changes), "rules?saved" if is_seen else "?applied"
+                )
         values |= {"previewed": previewed, "has_changes": bool(changes), "effects": effects}
         if effects:
             remaining = effects.listed - effects.lost.count
             values["will_be_refused"] = is_much_smaller(remaining, effects.listed, options.max_loss)
     return Screen("rules.html", values)
-
-
-def apply_advice(context: Context) -> Response:
-    """The advice has said what it costs."""
-    assert context.posted
-    options, changes = context.site.job.options, {}
-    for key, present in (("exclude", options.exclude), ("drop-param", options.drop_param)):
-        if context.posted[key]:
-            changes[key] = read_option(key, list(dict.fromkeys([*present, *context.posted.lines(key)])))
-    return go_to(context.file.change(context.site, changes), "?applied")
 
 
 def _rule_tables(options: Options) -> list[dict[str, Any]]:

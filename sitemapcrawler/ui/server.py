@@ -50,7 +50,6 @@ _ROUTES: tuple[tuple[str, str, View], ...] = (
     ("GET", "/sites/{site}/history", questions.history),
     ("GET", "/sites/{site}/changes", questions.changes),
     ("GET POST", "/sites/{site}/rules", rules.rules),
-    ("POST", "/sites/{site}/advice", rules.apply_advice),
     ("GET POST", "/sites/{site}/publish", publishing.publish),
     ("GET", "/sites/{site}/files/{name:path}", publishing.download),
     ("GET", "/sites/{site}/report.{kind}", publishing.report),

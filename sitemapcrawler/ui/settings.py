@@ -78,6 +78,10 @@ def own_folder(url: str) -> str:
     return f"sites/{default_state(root_of(url)).stem}"
 
 
+def default_out(url: str) -> str:
+    return f"{own_folder(url)}/sitemap"
+
+
 def report_keys(url: str, purpose: Purpose) -> dict[str, str]:
     if purpose is Purpose.CRAWL:
         return {"report": f"{own_folder(url)}/report.html"}
@@ -90,10 +94,13 @@ def settings(context: Context) -> Screen | Response:
         changes = _changes(form, site, context.file)
         if not form.errors:
             with form.checking():
-                return go_to(context.file.change(site, changes), "settings?saved")
-    else:
-        shown = _shown(site)
-        form = Form(shown | {f"was-{key}": value for key, value in shown.items()})
+                return go_to(
+                    context.file.change(site, changes), "?applied" if form["advice"] else "settings?saved"
+                )
+    shown = _shown(site)
+    if form is None or form["advice"]:  # Advice sends only its own field.
+        values = shown | {f"was-{key}": value for key, value in shown.items()}
+        form = Form(values, form.errors if form else {})
     stored = [key for key in _SECRET_KEYS if site.written.get(key)]
     return Screen("settings.html", {"form": form, "labels": LABELS, "stored_secrets": stored})
 
@@ -139,6 +146,10 @@ def _changes(form: Form, site: ScheduledSite, file: SiteFile) -> dict[str, Any]:
         with form.checking("url"):
             address = read_address(form["url"], file)
             changes |= dict.fromkeys(CREDENTIAL_KEYS) | {"url": address.url, "auth": address.login}
+            old, new = own_folder(site.job.start), own_folder(address.url)
+            for key in ("out", "report", "export"):
+                if str(site.written.get(key)).startswith(old):
+                    changes[key] = site.written[key].replace(old, new)
     if "name" in altered:
         changes["name"] = form["name"].strip() or None
     if "report" in altered:
@@ -148,7 +159,10 @@ def _changes(form: Form, site: ScheduledSite, file: SiteFile) -> dict[str, Any]:
         changes |= _timing(form)
     for key in sorted(altered.intersection(LABELS)):
         with form.checking(key):
-            changes[key] = _option(key, form[key].strip(), file)
+            if key == "out":
+                changes[key] = _folder(form[key].strip() or default_out(site.job.start), file)
+            else:
+                changes[key] = _option(key, form[key].strip(), file)
     return changes
 
 
@@ -161,13 +175,16 @@ def _option(key: str, typed: str, file: SiteFile) -> Any:
         return None
     if key == "render":
         find_browser(gather(file.config.defaults, *file.overrides).chromium)
-    if key == "out":
-        folder = file.path.parent.resolve()
-        read_option(key, typed.removeprefix("~"))
-        if typed.startswith("~") or "://" in typed or folder not in (folder / typed).resolve().parents:
-            raise ValueError(f"should be a folder inside {folder}")
-        return typed
     return read_option(key, typed)
+
+
+def _folder(typed: str, file: SiteFile) -> str:
+    home = file.path.parent.resolve()
+    is_plain_path = typed.isprintable() and not typed.startswith("~") and "://" not in typed
+    if not is_plain_path or home not in (home / typed).resolve().parents:
+        raise ValueError(f"should be a folder inside {home}")
+    read_option("out", typed)
+    return typed
 
 
 def _timing(form: Form) -> dict[str, Any]:

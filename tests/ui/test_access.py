@@ -125,7 +125,7 @@ def test_a_form_sets_no_command_program_template_or_outside_path(app, tmp_path, 
     smuggled = dict.fromkeys(keys.split(), str(outside))
     name = 'A"\nafter-publish = "echo'
     assert running.post("settings", {**smuggled, "name": name, "report": str(outside)}).ok
-    assert running.post("advice", smuggled).ok
+    assert running.post("rules", {**smuggled, "advice": "0"}).ok
     assert running.post("/", {**smuggled, "url": f"http://{here}/b/"}).ok
     for out in (outside, "../out", "a/../../out", "link/out", "~/out", "~nobody-here", ".", "a\0"):
         assert running.post("settings", {"out": out}).status_code == 422, out

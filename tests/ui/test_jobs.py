@@ -242,8 +242,7 @@ def test_a_site_and_an_uploaded_table_are_audited(site, app, page):
     follow(page, "Audit")
     page.get_by_label("The site's address").fill(site.url)
     press(page, "Start the audit")
-    expect(page.locator("h1")).to_have_text("The audit is done")
-    expect(page.locator("#findings .badge.error")).to_have_count(0)
+    expect(page.locator("h1")).to_have_text(re.compile(r"The audit found (?!\d+ error)"))
 
     follow(page, "Audit")
     for content in (
@@ -256,8 +255,7 @@ def test_a_site_and_an_uploaded_table_are_audited(site, app, page):
         press(page, "Start the audit")
         if b"kettle" in content:
             expect(page.locator("#file-about .fault")).to_contain_text("my-pages.csv")
-    expect(page.locator("#findings .badge.error")).to_have_count(1)
-    expect(page.locator("h1")).to_have_text("The audit is done")
+    expect(page.locator("h1")).to_have_text(re.compile("^The audit found 1 error"))
     assert fits_a_phone(page)
     with ZipFile(BytesIO(downloaded(page, "Download the workbook"))) as workbook:
         assert any(b"gone" in workbook.read(name) for name in workbook.namelist())
