@@ -21,7 +21,7 @@ from sitemapcrawler.store.sites import Purpose, Site
 
 _SIZES = (1_000_000, 1_000)
 _ROOT = "https://shop.localhost/"
-_ROUNDS = 21
+_ROUNDS = 15
 _DEAD_PAGES = 60
 """The last that were found, so that a filter which reads the pages in order would meet them late."""
 _PAGES = {

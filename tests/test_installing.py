@@ -8,6 +8,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+import requests
 from packaging.requirements import Requirement
 
 PROJECT = Path(__file__).parents[1]
@@ -21,7 +22,7 @@ def call(*command, cwd):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_crawls_and_reports(site, tmp_path, source):
+def test_an_installed_copy_crawls_reports_and_serves_the_app(site, tmp_path, source):
     copy, venv = tmp_path / "copy", tmp_path / "venv"
     shutil.copytree(PROJECT / "sitemapcrawler", copy / "sitemapcrawler")
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
@@ -55,6 +56,15 @@ def test_an_installed_copy_crawls_and_reports(site, tmp_path, source):
     assert site.url in (tmp_path / "sitemaps/sitemap.html").read_text()
     assert site.url in (tmp_path / "report.html").read_text()
     assert str(venv) in call(venv / "bin/python", "-c", "import sitemapcrawler as s; print(s)", cwd=tmp_path)
+    command = venv / "bin/sitemapcrawler", "ui", "--no-browser", "--port", "0"
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as app:
+        try:
+            home = requests.get(app.stdout.readline().split()[-1])
+            assets = [requests.get(f"{home.url}static/{name}") for name in ("app.css", "app.js", "icon.svg")]
+        finally:
+            app.terminate()
+    assert "Make a sitemap" in home.text
+    assert all(asset.ok for asset in assets)
 
 
 @pytest.mark.parametrize(("machine", "allowed"), [("x86_64", False), ("arm64", True)])

@@ -132,20 +132,28 @@ class Pages:
         """The next few after this URL. With a prefix they come by address, and else as they were found."""
         query = self._query(outcome).limit(limit)
         for word in words:
-            in_address = urls.c.url.icontains(normalise_escapes(word), autoescape=True)
-            query = query.where(in_address | pages.c.title.icontains(word, autoescape=True))
+            in_address = self._has(urls.c.url, normalise_escapes(word))
+            query = query.where(in_address | self._has(pages.c.title, word))
         if prefix:
             # A stored address is ASCII, so none has a character past the tilde.
             first = urls.c.url > after if after >= prefix else urls.c.url >= prefix
             query = query.where(first, urls.c.url < f"{prefix}\x7f").order_by(urls.c.url)
-        else:
-            last_id = id_of(self._site, after) if after else None
-            query = query.where(pages.c.url_id > (-1 if last_id is None else last_id)).order_by(
-                pages.c.url_id
+            return list(map(_page, self._site.rows(query)))
+        last_id = id_of(self._site, after) if after else None
+        is_next: ColumnElement[bool] = pages.c.url_id > (-1 if last_id is None else last_id)
+        if outcome and outcome is not Outcome.LISTED and not words:
+            # SQLite takes the index of such pages only for a query that the index alone can answer.
+            ids = select(pages.c.url_id).where(
+                self._mine, is_left_out, pages.c.outcome == outcome.value, is_next
             )
-            if outcome not in (None, Outcome.LISTED):
-                query = query.where(is_left_out)
-        return list(map(_page, self._site.rows(query)))
+            is_next = pages.c.url_id.in_(ids.order_by(pages.c.url_id).limit(limit).correlate(None))
+        return list(map(_page, self._site.rows(query.where(is_next).order_by(pages.c.url_id))))
+
+    def _has(self, column: ColumnElement[str], word: str) -> ColumnElement[bool]:
+        """In any case. SQLite's plain LIKE is that already, and faster than lowering each row."""
+        if self._site.database.path:
+            return column.contains(word, autoescape=True)
+        return column.icontains(word, autoescape=True)
 
     def details(self, outcome: Outcome | None = None) -> Iterator[list[PageDetails]]:
         for batch in self._site.stream(self._with_evidence(self._query(outcome)), urls.c.url, 500):

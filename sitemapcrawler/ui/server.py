@@ -162,6 +162,8 @@ def _asset(request: Request) -> Response:
 @contextmanager
 def serving(app: ASGIApp, listener: socket.socket) -> Iterator[None]:
     """In a thread, so that the signals stay with the scheduler. A log of requests would hold the token."""
+    # asyncio sets this only on sockets that it made. Without it, each response waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     config = uvicorn.Config(
         app,
         loop="asyncio",

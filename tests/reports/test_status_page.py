@@ -57,6 +57,26 @@ def test_the_warnings_of_a_failing_site_fold(site, run, opened, tmp_path):
     expect(page.get_by_text(f"A link leads to {site.url}gone")).to_be_visible()
 
 
+@pytest.mark.parametrize(
+    ("start_page", "condition", "tiles"),
+    [
+        ({}, "With warnings", ["0 Errors", "1 Warning"]),
+        ({"head": '<meta name="robots" content="noindex">'}, "With errors", ["1 Error", "0 Warnings"]),
+        ({"links": ["/a", "/failing"]}, "With errors", ["1 Error", "0 Warnings"]),
+    ],
+)
+def test_a_site_has_the_severity_of_its_report(site, run, opened, tmp_path, start_page, condition, tiles):
+    write_config(tmp_path, shop=site)
+    site.page("/", **start_page)
+    site.page("/a")
+    site.page("/failing", status=500)
+    run("schedule", "--once", "--status-page", "status.html", exit=None)
+    page = opened("status.html")
+    expect(page.locator(".standing .badge")).to_have_text(condition)
+    page.get_by_role("link", name="Report").click()
+    expect(page.locator("#severities > *")).to_contain_text(tiles)
+
+
 def test_a_failure_that_leaves_no_run_in_the_state_is_shown(site, run, opened, tmp_path):
     write_config(tmp_path, blocked=site)
     (tmp_path / "blocked").write_text("a file where the folder should be")
