@@ -42,27 +42,47 @@ class Effects:
 
 
 def preview(run: Run, old: Options, new: Options) -> Effects:
-    pages, effects = Pages(run), Effects()
-    excluded = {id for id, page in pages.with_ids() if urls.matching_glob(page.url, new.exclude)}
-    before, after = _depths(run, ()), _depths(run, excluded)
-    for id, page in pages.with_ids():
-        is_included = not new.include or urls.matching_glob(page.url, new.include)
+    """``old`` may itself be newer than the run. What it costs already is not counted again."""
+    effects, depths = Effects(), _depths(run, ())
+    before, after = _Selection(run, old, depths), _Selection(run, new, depths)
+    for id, page in Pages(run).with_ids():
+        loss = after.why_lost(id, page)
         if page.outcome is not Outcome.LISTED:
-            if id in excluded:
+            if id in after.excluded and id not in before.excluded:
                 effects.spared += page.status is not None
-            elif is_included and _is_let_in(page, old, new):
+            elif not loss and _is_let_in(page, old, new):
                 effects.gained.add(page, f"It was left out: {page.reason}")
-            continue
-        effects.listed += 1
-        if id in excluded:
-            effects.lost.add(page, f"It matches {urls.matching_glob(page.url, new.exclude)}")
-        elif not is_included:
-            effects.lost.add(page, "It is not among the only pages to list")
-        elif before.is_reached(id) and not after.is_reached(id):
-            effects.lost.add(page, "Only pages that are left out link to it")
-        elif differences := list(_differences(page, old, new)):
-            effects.altered.add(page, "; ".join(differences))
+        elif before.why_lost(id, page):
+            if not loss:
+                effects.gained.add(page, "The saved rules would take it out at the next run")
+        else:
+            effects.listed += 1
+            if loss:
+                effects.lost.add(page, loss)
+            elif differences := list(_differences(page, old, new)):
+                effects.altered.add(page, "; ".join(differences))
     return effects
+
+
+class _Selection:
+    """Which of a run's pages one set of excludes and includes leaves."""
+
+    def __init__(self, run: Run, options: Options, depths: Depths) -> None:
+        self._options, self._depths, self._remaining = options, depths, depths
+        self.excluded: set[int] = set()
+        if options.exclude:
+            pages = Pages(run).with_ids()
+            self.excluded = {id for id, page in pages if urls.matching_glob(page.url, options.exclude)}
+            self._remaining = _depths(run, self.excluded)
+
+    def why_lost(self, id: int, page: Page) -> str | None:
+        if id in self.excluded:
+            return f"It matches {urls.matching_glob(page.url, self._options.exclude)}"
+        if self._options.include and not urls.matching_glob(page.url, self._options.include):
+            return "It is not among the only pages to list"
+        if self._depths.is_reached(id) and not self._remaining.is_reached(id):
+            return "Only pages that are left out link to it"
+        return None
 
 
 def _depths(run: Run, excluded: Container[int]) -> Depths:

@@ -15,6 +15,7 @@ _PHRASES = {
     "a [[rule]] that matches it, with keep = true": "a rule for it under Rules, with “Always list”",
     "[[rule]]": "a rule",
     "--upload": "The upload",
+    ", with --due": "",
 }
 _CONTROLS = LABELS | {"exclude": "Leave out", "include": "List only"}
 _TIME = re.compile(r"(?<!\S)\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")

@@ -196,4 +196,4 @@ def _crawl_headline(summary: Summary, failing: int) -> Headline:
     text = f"The crawl made {counted(summary.requests, 'request')} in {summary.seconds:,.1f} seconds."
     if failing:
         return Headline("warning", f"{title}; {failing:,} failing", text)
-    return Headline("good", title, text)
+    return Headline("warning" if summary.warnings or summary.failing else "good", title, text)
