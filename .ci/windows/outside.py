@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+import requests
 
 from tests.conftest import _clean_environment, crawl, run, site  # noqa: F401
 from tests.support.certificates import self_signed
@@ -56,6 +57,27 @@ def test_a_killed_crawl_goes_on_and_gives_the_bytes_that_linux_does(site, crawl,
     windows(*command)
     assert 0 < len(site.hits) < 170
     assert snapshot(tmp_path / "out") == crawl(site, *flags, out="linux", state="linux.db").files
+
+
+def test_the_app_makes_a_sitemap_and_its_crawler_is_killed_with_it(site, tmp_path):
+    site.page("/", links=["/a"])
+    site.page("/a")
+    (tmp_path / "sitemapcrawler.toml").write_bytes(b"# Ours\r\nstate = 'state.db'\r\n")
+    command = WINDOWS, "ui", "--no-browser", "--port", "0"
+    with subprocess.Popen(command, cwd=tmp_path, **PIPES) as process, requests.Session() as client:
+        try:
+            home = client.get(process.stdout.readline().decode().split()[-1]).url
+            client.headers["Origin"] = home.rstrip("/")
+            overview = client.post(home, {"url": site.url}).url
+            assert any(b"Next run" in line for line in process.stderr)
+            assert "Your sitemap lists 2 pages" in client.get(overview).text
+            assert f"{site.url}a" in client.get(f"{overview}files/sitemap.xml").text
+            site.page("/a", delay=100)
+            client.post(f"{overview}run", {"action": "run"})
+            wait_until(lambda: len(site.requested("/a")) == 2, 200)
+        finally:
+            process.kill()
+    wait_until(lambda: not crawlers_in(tmp_path))
 
 
 def test_https_is_verified(windows, tmp_path, monkeypatch):

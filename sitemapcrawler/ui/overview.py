@@ -18,6 +18,7 @@ from sitemapcrawler.runs.supervise import cancel
 from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.text import without_passwords
 from sitemapcrawler.ui.context import PAGE_SIZE, Context, Screen, go_to
 from sitemapcrawler.ui.publishing import files_to_serve
 
@@ -42,7 +43,7 @@ def _result(context: Context, site: Site) -> dict[str, object]:
         findings, severities = audit_counts(site, options), Counter[str]()
         for code, count in findings.items():
             severities[code.severity] += count
-        sitemaps = [Path(name).name for name in context.site.sitemaps]
+        sitemaps = [Path(without_passwords(name)).name for name in context.site.sitemaps]
         return {"summary": summary, "findings": findings, "severities": severities, "sitemaps": sitemaps}
     parameters = [found[1] for found in map(_DROP_PARAMETER.search, summary.advice) if found]
     return {

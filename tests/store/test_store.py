@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 import pytest
 
 from sitemapcrawler.errors import RefusedError, UsageError
-from sitemapcrawler.records.visit import Source
+from sitemapcrawler.records.page import Outcome, Verdict
+from sitemapcrawler.records.visit import PageState, Source
 from sitemapcrawler.store import leases, schema
 from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.frontier import Frontier
+from sitemapcrawler.store.pages import PageRow, Pages
 from sitemapcrawler.store.recorder import Keys
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
@@ -36,6 +38,26 @@ def frontier(run, worker):
 def slots(run, worker, limit=6, busy=0):
     with run.site.write() as connection:
         return leases.renew(connection, run, worker, limit, busy, 0).slots
+
+
+@pytest.mark.parametrize(
+    ("outcome", "prefix", "words", "expected"),
+    [
+        (None, None, [], list(range(12))),
+        (Outcome.NOT_FOUND, None, [], [0, 3, 6, 9]),
+        (Outcome.LISTED, f"{ROOT}1", [], [1, 10, 11]),
+        (Outcome.LISTED, None, ["OFF", "10%"], [10]),
+        (None, None, ["1%"], [1, 11]),
+    ],
+)
+def test_a_search_goes_on_where_its_last_page_ended(database, outcome, prefix, words, expected):
+    pages = Pages(seeded(database, 12))
+    verdicts = [Verdict(Outcome.NOT_FOUND), Verdict(Outcome.LISTED), Verdict(Outcome.LISTED)]
+    pages.replace(PageRow(id, verdicts[id % 3], PageState(), title=f"{id}% off") for id in range(12))
+    found = []
+    while batch := pages.search(outcome, prefix, words, found[-1] if found else "", 2):
+        found += [page.url for page in batch]
+    assert found == [f"{ROOT}{number}" for number in expected]
 
 
 def test_workers_at_once_take_each_url_of_their_own_site_once(database):
