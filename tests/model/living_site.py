@@ -66,6 +66,11 @@ class LivingSite:
         articles = {path: (*each.paragraphs, each.price) for path, each in self.articles.items()}
         return {"/": None, **lists, **articles}
 
+    def with_header_date_after(self, time):
+        if self.validator != "Last-Modified":
+            return set()
+        return {path for path, (_, modified) in self._files.items() if modified > time}
+
     # A day's changes.
 
     def change(self, now):

@@ -72,6 +72,7 @@ class Story:
         self.contents, self.twins_dates = {}, {}
         self.edited_since_good_day, self.dates_on_good_day = set(), {}
         self.bad_days_in_a_row = 0
+        self.is_state_harmed = False
 
     def play(self, days):
         """Raises AssertionError, with the story so far, when the sitemap departs from the truth."""
@@ -121,9 +122,13 @@ class Story:
         ours, twins, before = self.subject.lastmods(), self.twins_dates, self.dates_on_good_day
         self.require(ours.keys() == twins.keys(), f"only one lists {ours.keys() ^ twins.keys()}")
         # A page that came on a bad day may have been seen later, or under a wrong clock.
-        for path in (ours.keys() & before.keys()) - self.ever_edited:
+        unedited = (ours.keys() & before.keys()) - self.ever_edited
+        if self.is_state_harmed:
+            # With no earlier page to compare, a newer Last-Modified is believed.
+            unedited -= self.site.with_header_date_after(FIRST_DAY)
+        for path in unedited:
             self.require(ours[path] == before[path], f"{path} went from {before[path]} to {ours[path]}")
-        for path in self.edited_since_good_day & ours.keys() & before.keys():
+        for path in self.edited_since_good_day & self.known & ours.keys() & before.keys():
             self.require(ours[path] != before[path], f"the edit to {path} was missed")
         findings = self.subject.audit(self.site.reply, now)
         self.require(findings is not None, "the audit was refused")
@@ -131,7 +136,7 @@ class Story:
             is_verdict = finding["code"].startswith("page-") and finding["code"] not in NOT_VERDICTS
             self.require(not is_verdict, f"the audit disagrees: {finding}")
         self.known, self.dates_on_good_day, self.bad_days_in_a_row = set(ours), ours, 0
-        self.edited_since_good_day = set()
+        self.edited_since_good_day, self.is_state_harmed = set(), False
         self.counts["good days"] += 1
 
     def bad_day(self, now):
@@ -168,6 +173,7 @@ class Story:
         subject = self.subject
         if faults & {"lost state", "old state"}:
             shutil.rmtree(subject.state, ignore_errors=True)
+            self.is_state_harmed = True
             # With no earlier page to compare, no edit can be seen until the next good day.
             self.known, self.dates_on_good_day = set(), self.without_edited(self.dates_on_good_day)
         if "old state" in faults:
