@@ -60,6 +60,8 @@ def audit(context: Context) -> Screen | Response:
                     received = _receive(context.upload, Path(folder))
                     named_site = _site_named_in(received)
                     typed = typed or named_site
+                    if not typed:
+                        form.errors["url"] = "Give the site's address too. The file does not begin with one."
             if not form.errors:
                 with form.checking("url"):
                     address = read_address(typed, context.file)
