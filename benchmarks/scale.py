@@ -25,6 +25,7 @@ def scale(folder: Path, million: bool, before: Path | None) -> Iterator[Figure]:
         audit = measure(COMMAND, "audit", url, *sitemap, "--state", folder / "audit.db", "--format", "json")
     assert not [finding for finding in audit.summary["findings"] if finding["code"].startswith("page-")]
     yield ratio("100,000 pages: audit / crawl, time", audit, small, at_most=1.3)
+    yield cpu_ratio("100,000 pages: audit / crawl, CPU", audit, small)
     detail = f"{audit.megabytes:.0f} MB / {small.megabytes:.0f} MB"
     yield Figure(
         "100,000 pages: audit / crawl, memory", audit.megabytes / small.megabytes, "x", detail, at_most=1.3
