@@ -166,7 +166,7 @@ _PAGES = (
          "Only one of them is indexed.", "List one, and make it the canonical of the other."),
     Code("page-soft-404", _W, "A listed URL gives a 200 with what the site shows for a made-up address.",
          "Search engines treat it as missing.", "Remove the entry, and answer 404 for unknown addresses."),
-    Code("page-empty", _E, "A listed page has no text, image, video, frame, form or teaser of its own.",
+    Code("page-empty", _E, "A listed page has no text, image, video, frame, form or list of its own.",
          "Search engines treat it as missing.",
          "Give it content, or remove the entry. If scripts fill it in, audit with --render."),
     Code("page-thin", _N, "A listed page says what several others say, but for their names.",

@@ -8,6 +8,7 @@ from itertools import islice
 
 from sitemapcrawler import globs, urls
 from sitemapcrawler.http.folder import is_same_file
+from sitemapcrawler.judge.outcomes import in_words
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.published import Place, locations_on_site, on_site
@@ -193,7 +194,7 @@ def _as_of(time: datetime) -> str:
 def _cause(page: Page | None) -> str:
     if page is None:
         return "no longer linked to"
-    return f"{page.outcome}: {page.reason}"
+    return f"it {in_words(page)}"
 
 
 def _gives_way_to_variant(page: Page) -> bool:

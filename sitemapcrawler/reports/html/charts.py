@@ -58,23 +58,17 @@ class SiteSection:
 
 def link(view: str, **filters: str) -> str:
     """The address of a filtered list, as scripts/route.js reads it."""
-    if not filters:
-        return f"#{view}"
-    return f"#{view}?{urlencode({name: shown(value) for name, value in filters.items()})}"
+    query = urlencode({name: shown(value) for name, value in filters.items()})
+    return f"#{view}?{query}" if query else f"#{view}"
 
 
 def bars(field: str, counts: Mapping[str, int], view: str = "urls", **filters: str) -> list[Bar]:
     """A bar for every value of the field, also for those that no URL has."""
-    return [
-        Bar(
-            label.name,
-            counts.get(value, 0),
-            label.tone,
-            link(view, **filters, **{field: value}),
-            label.meaning,
-        )
-        for value, label in labels.LABELS[field].items()
-    ]
+    found = []
+    for value, label in labels.LABELS[field].items():
+        href = link(view, **filters, **{field: value})
+        found.append(Bar(label.name, counts.get(value, 0), label.tone, href, label.meaning))
+    return found
 
 
 def without_empty(found: list[Bar]) -> list[Bar]:

@@ -141,11 +141,9 @@ def _change_totals(inventory: Inventory, summary: Summary | None) -> list[charts
         return []
     totals = charts.bars("change", inventory.changes, view="changes")
     if inventory.published:
-        still = charts.Bar(
-            "Still published", inventory.published, "plain", charts.link("urls", published="yes")
-        )
-        instead = charts.Bar("Would be listed", inventory.listed, "plain", charts.link("urls", listed="yes"))
-        return [still, instead, *totals]
+        still = "Still published", inventory.published, "plain", charts.link("urls", published="yes")
+        instead = "Would be listed", inventory.listed, "plain", charts.link("urls", listed="yes")
+        return [charts.Bar(*still), charts.Bar(*instead), *totals]
     return totals
 
 
@@ -188,10 +186,9 @@ def _what_was_read(report: Report) -> str:
 
 def _crawl_headline(summary: Summary, failing: int) -> Headline:
     """``failing`` counts the listed pages that are in their days of grace."""
-    if summary.error and summary.status is Status.REFUSED:
-        return Headline("error", "The crawl was refused", summary.error)
     if summary.error:
-        return Headline("error", "The crawl failed", summary.error)
+        title = "The crawl was refused" if summary.status is Status.REFUSED else "The crawl failed"
+        return Headline("error", title, summary.error)
     title = _CRAWL_TITLES[summary.status].format(counted(summary.listed, "URL"))
     text = f"The crawl made {counted(summary.requests, 'request')} in {summary.seconds:,.1f} seconds."
     if failing:
