@@ -7,7 +7,9 @@ from python_calamine import CalamineWorkbook
 
 import sitemapcrawler
 from sitemapcrawler.reports import export
-from tests.support.command import NOW
+from tests.audits.conftest import Audited
+from tests.support.command import NOW, Command
+from tests.support.site import Site
 from tests.support.sitemaps import index, url, urlset
 
 HOSTILE_TITLE = "=HYPERLINK(1)"
@@ -15,6 +17,11 @@ HOSTILE_TITLE = "=HYPERLINK(1)"
 
 @pytest.fixture
 def shop(site):
+    stock(site)
+    return site
+
+
+def stock(site):
     """Two parts and a dead one, a chain, a loop, a broken link on several pages and a dead canonical."""
     dated = url(site.url, "<lastmod>2026-01-05</lastmod>")
     others = (url(site.origin + path) for path in ("/old", "/loop", "/print", "/tea"))
@@ -31,7 +38,6 @@ def shop(site):
     site.redirect("/loop", "/loop2")
     site.redirect("/loop2", "/loop")
     site.page("/new")
-    return site
 
 
 def table(path, site):
@@ -43,9 +49,22 @@ def picked(rows, *columns):
     return [tuple(row[column] for column in columns) for row in rows]
 
 
-def test_the_tables_have_every_url_link_hop_and_part(shop, audit, tmp_path):
-    audited = audit(shop, "--export", "tables")
-    urls = {row["url"]: row for row in table(tmp_path / "tables/urls.csv", shop)}
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    """The shop, the command in the folder of its one audit, and what that found."""
+    with Site() as site:
+        stock(site)
+        run = Command(tmp_path_factory.mktemp("audit"))
+        flags = "--state", "state.db", "--retries", "0", "--format", "json", "--export", "tables"
+        done = run("audit", site.url, *flags, exit=1, env={"no_proxy": "127.0.0.1"})
+        yield site, run, Audited(done, site.origin)
+
+
+@pytest.mark.slow
+def test_the_tables_have_every_url_link_hop_and_part(exported):
+    shop, run, audited = exported
+    tables = run.folder / "tables"
+    urls = {row["url"]: row for row in table(tables / "urls.csv", shop)}
     assert picked(
         [urls["/"], urls["/old"], urls["/loop"], urls["/new"]], "part", "health", "final_url", "hops"
     ) == [
@@ -58,24 +77,24 @@ def test_the_tables_have_every_url_link_hop_and_part(shop, audit, tmp_path):
     assert (urls["/"]["lastmod"], urls["/tea"]["title"]) == ("2026-01-05T00:00:00Z", f"'{HOSTILE_TITLE}")
     assert not {"/qzvxkw", "/jwqzfy"} & urls.keys()
 
-    links = [row for row in table(tmp_path / "tables/links.csv", shop) if row["status"] == "404"]
+    links = [row for row in table(tables / "links.csv", shop) if row["status"] == "404"]
     assert picked(links, "source", "href", "target", "text", "kind") == [
         ("/", "gone#top", "/gone", "Summer offer", "link"),
         ("/print", "/nowhere", "/nowhere", "", "canonical"),
         ("/tea", "/gone", "/gone", "<r>Sale</r>", "nofollow"),
     ]
-    assert picked(table(tmp_path / "tables/redirects.csv", shop), "url", "source", "status", "target") == [
+    assert picked(table(tables / "redirects.csv", shop), "url", "source", "status", "target") == [
         ("/loop", "/loop", "301", "/loop2"),
         ("/loop", "/loop2", "301", "/loop"),
         ("/old", "/old", "302", "/older"),
         ("/old", "/older", "301", "/new"),
     ]
-    assert picked(table(tmp_path / "tables/parts.csv", shop), "part", "urls", "errors", "findings") == [
+    assert picked(table(tables / "parts.csv", shop), "part", "urls", "errors", "findings") == [
         ("/a.xml", "1", "0", ""),
         ("/b.xml", "4", "1", ""),
         ("/c.xml", "0", "0", "sitemap-unreachable"),
     ]
-    assert len(table(tmp_path / "tables/findings.csv", shop)) == len(audited.findings)
+    assert len(table(tables / "findings.csv", shop)) == len(audited.findings)
 
     assert [link["source"] for link in audited.about("/gone")["links"]] == ["/", "/tea"]
     assert '/ ("Summer offer", written gone#top)' in audited.about("/gone")["message"]
@@ -104,9 +123,24 @@ def test_a_workbook_keeps_text_as_text_and_goes_on_in_the_next_sheet(shop, tmp_p
     assert isinstance(result.urls[0].lastmod, datetime)
 
 
-def test_a_crawl_exports_its_parts_and_link_texts(shop, run, tmp_path):
-    run("crawl", shop.url, "--state", "state.db", "--export", "tables", "--start", "/lost")
-    urls = {row["url"]: row for row in table(tmp_path / "tables/urls.csv", shop)}
+@pytest.mark.slow
+def test_an_audit_can_be_questioned_also_after_a_crawl_which_exports_its_own_tables(exported):
+    shop, run, _ = exported
+    state = "--state", "state.db"
+    explained = run("explain", f"{shop.url}old", *state).stdout
+    assert "b.xml, line" in explained
+    assert "warning page-redirect" in explained
+    pages = map(json.loads, run("pages", shop.url, "--format", "jsonl", *state).stdout.splitlines())
+    assert {page["url"]: page["findings"] for page in pages}[f"{shop.url}gone"] == ["link-broken"]
+    (record,) = map(json.loads, run("history", shop.url, "--json", *state).stdout.splitlines())
+    assert record["findings"]["link-broken"] == 1
+
+    run("crawl", shop.url, *state, "--export", "crawled", "--start", "/lost")
+    explained = run("explain", f"{shop.url}old", *state).stdout
+    assert "the crawl of" in explained
+    assert "page-redirect" in explained
+    assert "the audit of" in run("explain", f"{shop.url}old", "--audit", *state).stdout
+    urls = {row["url"]: row for row in table(run.folder / "crawled/urls.csv", shop)}
     assert picked([urls["/tea"], urls["/gone"], urls["/lost"]], "part", "findings", "links_in") == [
         ("sitemap.xml", "", "1"),
         ("", "link-broken", "2"),
@@ -118,7 +152,7 @@ def test_a_crawl_exports_its_parts_and_link_texts(shop, run, tmp_path):
         ("start", "warning"),
         ("canonical", "warning"),
     ]
-    assert ("Summer offer",) in picked(table(tmp_path / "tables/links.csv", shop), "text")
+    assert ("Summer offer",) in picked(table(run.folder / "crawled/links.csv", shop), "text")
 
 
 def test_a_crawl_s_summary_calls_neither_a_canonical_nor_a_start_entry_a_link(site, run):
@@ -138,21 +172,3 @@ def test_an_export_that_would_replace_an_input_is_refused_before_any_request(sit
     assert "is an input" in done.stderr
     assert "should end in .xlsx" in run("audit", site.url, "--export", "all.csv", exit=2).stderr
     assert site.hits == []
-
-
-def test_an_audit_can_be_questioned(shop, audit, run):
-    audit(shop)
-    state = "--state", "state.db"
-    explained = run("explain", f"{shop.url}old", *state).stdout
-    assert "b.xml, line" in explained
-    assert "warning page-redirect" in explained
-    pages = map(json.loads, run("pages", shop.url, "--format", "jsonl", *state).stdout.splitlines())
-    assert {page["url"]: page["findings"] for page in pages}[f"{shop.url}gone"] == ["link-broken"]
-    (record,) = map(json.loads, run("history", shop.url, "--json", *state).stdout.splitlines())
-    assert record["findings"]["link-broken"] == 1
-
-    run("crawl", shop.url, *state)
-    explained = run("explain", f"{shop.url}old", *state).stdout
-    assert "the crawl of" in explained
-    assert "page-redirect" in explained
-    assert "the audit of" in run("explain", f"{shop.url}old", "--audit", *state).stdout

@@ -103,7 +103,7 @@ def test_dead_media_and_failing_links_are_one_finding_each_and_no_unnamed_host_i
     assert (stranger.hits, site.requested("/shop/gone")) == ([], [])
 
 
-def test_a_broken_set_of_alternates_is_one_finding(site, audit):
+def test_a_broken_set_of_alternates_is_one_finding_in_a_sitemap_a_page_or_a_header(site, audit):
     codes = ("en", "de", "fr", "it")
 
     def in_page(name):
@@ -119,18 +119,29 @@ def test_a_broken_set_of_alternates_is_one_finding(site, audit):
         entries[f"/{code}/listed"] = in_sitemap
     bodies["/it/mute"] = page("Muta", "Niente")
     del bodies["/it/dead"], entries["/it/listed"]
+    bodies["/selfless"] = page(
+        "Selfless", "Out of itself", '<link rel="alternate" hreflang="de" href="/out">'
+    )
+    twice = '<link rel="alternate" hreflang="en" href="/twice"><link rel="alternate" hreflang="EN" href="/">'
+    bodies |= {"/twice": page("Twice", "In two minds", twice), "/header": ""}
     serve(site, bodies, entries)
+    back = '<link rel="alternate" hreflang="en" href="/selfless">'
+    site.page("/out", head=f'{back}<link rel="alternate" hreflang="de" href="/out">')
+    site.page("/header", headers={"Link": '</header>; rel="alternate"; hreflang="en_GB"'})
     audited = audit(site, "--skip", "page-orphan,link-broken")
     assert audited.found == [
+        ("hreflang-conflict", "/twice"),
         ("hreflang-invalid-code", "/de/typo"),
+        ("hreflang-invalid-code", "/header"),
         ("hreflang-no-return", "/de/mute"),
         ("hreflang-no-return", "/en/listed"),
+        ("hreflang-no-self", "/selfless"),
         ("hreflang-target-bad", "/de/dead"),
     ]
     assert audited.about("/de/mute")["message"].endswith("for /en/mute → /it/mute; /fr/mute → /it/mute")
 
 
-def test_a_challenge_that_only_its_markup_shows_is_a_wall_with_or_without_an_earlier_audit(site, audit):
+def test_a_challenge_that_only_its_markup_shows_is_a_wall_also_before_pages_that_were_fine(site, audit):
     paths = ["/a", "/b", "/c"]
     menu = "".join(f'<a href="{path}">Go to {path}</a>' for path in paths)
     serve(
@@ -139,4 +150,4 @@ def test_a_challenge_that_only_its_markup_shows_is_a_wall_with_or_without_an_ear
     assert audit(site).found == []
     for path in paths:
         site.page(path, body='<meta name="robots" content="noindex"><script src="/check.js"></script>')
-    assert audit(site).found == audit(site, state="new.db").found == [("bot-wall", "/a")]
+    assert audit(site).found == [("bot-wall", "/a")]

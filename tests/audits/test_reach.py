@@ -103,22 +103,6 @@ def test_known_urls_that_answer_and_are_not_listed_are_missing(site, audit, tmp_
     ]
 
 
-def test_hreflang_is_checked_in_pages_and_headers(site, audit):
-    paths = ["/en", "/de", "/selfless", "/twice", "/header"]
-    serve_sitemap(site, site.url, *(site.origin + path for path in paths))
-    site.page("/", links=paths)
-    site.page("/en", head=alternates(en="/en", de="/de"))
-    site.page("/de", head=alternates(en="/en", de="/de", fr="/selfless"))
-    site.page("/selfless", head=alternates(de="/de"))
-    site.page("/twice", head=alternates(en="/twice") + alternates(EN="/en"))
-    site.page("/header", headers={"Link": '</header>; rel="alternate"; hreflang="en-UK"'})
-    assert audit(site).found == [
-        ("hreflang-conflict", "/twice"),
-        ("hreflang-invalid-code", "/header"),
-        ("hreflang-no-self", "/selfless"),
-    ]
-
-
 def test_a_move_is_held_against_its_map(site, other, run, tmp_path):
     old, new = other, site
     for path in ("/", "/shop/a", "/shop/b", "/stays"):

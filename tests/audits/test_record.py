@@ -25,10 +25,11 @@ def test_only_what_was_seen_to_be_mended_is_fixed_and_the_rest_stays_on_record(s
     site.robots(f"Sitemap: {site.url}sitemap.xml")
     site.page("/sitemap.xml", type="text/xml", body=index(f"{site.url}a.xml", f"{site.url}b.xml"))
     steady = ["/", "/restored", "/hidden", "/hub", "/news", "/falls"]
-    serve_part("a", *entries(*steady, "/withdrawn"))
+    edited = url(f"{site.url}edited", "<lastmod>2026-05-01</lastmod>")
+    serve_part("a", edited, *entries(*steady, "/withdrawn"))
     serve_part("b", *entries("/dead"), url(f"{site.url}dated", "<lastmod>soon</lastmod>"))
-    site.page("/", links=[*steady, "/dated", "/unlisted", "/typo"])
-    for path in ("/falls", "/dated", "/unlisted"):
+    site.page("/", links=[*steady, "/dated", "/edited", "/unlisted", "/typo"])
+    for path in ("/falls", "/dated", "/edited", "/unlisted"):
         site.page(path)
     site.page("/hidden", head=NOINDEX)
     site.page("/hub", links=["/old-offer"])
@@ -37,7 +38,8 @@ def test_only_what_was_seen_to_be_mended_is_fixed_and_the_rest_stays_on_record(s
     assert (len(first.new), len(first.found), first.fixed) == (9, 9, [])
 
     # Some are mended, while a part, a faulty page and a page with a dead link cannot be seen.
-    serve_part("a", *entries(*steady, "/unlisted"))
+    serve_part("a", edited, *entries(*steady, "/unlisted"))
+    site.page("/edited", main="<p>It now says something else.</p>")
     site.page("/b.xml", status=500)
     site.page("/restored")
     site.page("/hidden", status=503)
@@ -45,7 +47,11 @@ def test_only_what_was_seen_to_be_mended_is_fixed_and_the_rest_stays_on_record(s
     site.page("/news")
     site.page("/falls", status=404)
     second = audit(site, "--skip", "page-missing,page-error", now="2026-06-16T12:00:00Z")
-    assert second.new == [("page-not-found", "/falls"), ("sitemap-unreachable", "/b.xml")]
+    assert second.new == [
+        ("lastmod-stale", "/edited"),
+        ("page-not-found", "/falls"),
+        ("sitemap-unreachable", "/b.xml"),
+    ]
     assert second.fixed == [
         ("link-broken", "/old-story"),
         ("page-not-found", "/restored"),
@@ -65,6 +71,7 @@ def test_only_what_was_seen_to_be_mended_is_fixed_and_the_rest_stays_on_record(s
     site.page("/hub")
     third = audit(site, now="2026-06-18T12:00:00Z")
     assert (third.new, third.unchecked) == ([], [])
+    assert ("lastmod-stale", "/edited") in third.found
     assert third.fixed == [
         ("lastmod-invalid", "/dated"),
         ("link-broken", "/old-offer"),

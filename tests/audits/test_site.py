@@ -160,14 +160,13 @@ def test_a_staging_copy_or_a_folder_stands_in_for_the_public_site(site, audit, t
 
 def test_audits_are_compared_across_one_whose_sitemap_was_down_on_postgresql(site, audit):
     items = [f"/item/{number}" for number in range(12)]
-    site.page("/", links=["/churns", "/mended", "/header", "/fails", "/typo", "/edited", *items])
-    site.page("/edited")
+    site.page("/", links=["/churns", "/mended", "/header", "/fails", "/typo", *items])
     site.page("/churns")
     site.page("/mended", head='<meta property="article:modified_time" content="2026-06-10T09:00:00Z">')
     site.page("/header", headers={"Last-Modified": "Wed, 10 Jun 2026 09:00:00 GMT"})
     site.page("/fails")
     site.route(r"/item/\d+", lambda hit: Reply(headers={"Last-Modified": "Thu, 11 Jun 2026 09:00:00 GMT"}))
-    old = dict.fromkeys(["/churns", "/mended", "/header", "/edited", *items], "2026-05-01")
+    old = dict.fromkeys(["/churns", "/mended", "/header", *items], "2026-05-01")
     serve_sitemap(site, "/", "/fails", lastmods=old)
     with postgresql() as server:
         state = server.new_database()
@@ -177,22 +176,13 @@ def test_audits_are_compared_across_one_whose_sitemap_was_down_on_postgresql(sit
             ("link-broken", "/typo"),
         ]
 
-        site.page("/edited", main="<p>It now says something else.</p>")
-        assert audit(site, state=state, now="2026-06-15T18:00:00Z").new == [("lastmod-stale", "/edited")]
-
         site.page("/sitemap.xml", status=503)
         second = audit(site, state=state, now="2026-06-16T12:00:00Z")
         assert second.found == [("link-broken", "/typo"), ("sitemap-unreachable", "/sitemap.xml")]
 
         site.page("/fails", status=503)
-        new = {
-            "/churns": "2026-06-17",
-            "/mended": "2026-06-10",
-            "/header": "2026-06-10",
-            "/edited": "2026-05-01",
-        }
+        new = {"/churns": "2026-06-17", "/mended": "2026-06-10", "/header": "2026-06-10"}
         serve_sitemap(site, "/", "/fails", lastmods=new)
         third = audit(site, "--skip", "page-missing,link-broken", state=state, now="2026-06-17T12:00:00Z")
     assert third.new == [("lastmod-churn", "/churns"), ("page-error", "/fails"), ("urls-dropped", "/")]
-    assert ("lastmod-stale", "/edited") in third.found
     assert [url for code, url in third.fixed if code == "lastmod-stale"] == ["/header", "/mended"]

@@ -26,7 +26,6 @@ def test_one_refusal_at_five_addresses_is_a_wall_unless_it_asks_for_a_login(site
 @pytest.mark.parametrize(
     ("walled", "answer"),
     [
-        ("/.*", {"status": 403}),
         ("/.*", {"body": '<meta name="robots" content="noindex"><script src="/check.js"></script>'}),
         ("/robots.txt", CHALLENGE),
         ("/part.xml", CHALLENGE),

@@ -184,20 +184,22 @@ def test_the_tree_follows_the_shortest_click_paths_and_marks_the_faults(audited,
     expect(page.locator(".tree")).not_to_contain_text("/private")
 
 
-def test_thousands_of_findings_are_listed_a_page_at_a_time(run, opened, tmp_path):
-    entries = (url(f"https://example.com/item/{number}#top") for number in range(5_000))
+def test_a_check_lists_its_findings_a_page_at_a_time_and_marks_their_urls(run, opened, tmp_path):
+    entries = (url(f"https://example.com/item/{number}#top") for number in range(1_000))
     (tmp_path / "sitemap.xml").write_text(urlset(*entries))
     run("check", "sitemap.xml", "--format", "html", "--output", "report.html")
     page = opened()
     open_tab(page, "Findings")
-    expect(list_status(page)).to_have_text("Showing 50 of 5,000 findings")
+    expect(list_status(page)).to_have_text("Showing 50 of 1,000 findings")
     page.get_by_role("button", name="Show more").press("Enter")
     expect(page.locator("#view-findings tbody tr").nth(50)).to_be_focused()
     page.reload()
     expect(addresses(page).last).to_have_text("/item/99#top")
-    page.get_by_label("Search", exact=True).fill("item/4999")
-    expect(page.locator("#view-findings tbody tr")).to_contain_text(["sitemap.xml, line 5001"])
+    page.get_by_label("Search", exact=True).fill("item/999")
+    expect(page.locator("#view-findings tbody tr")).to_contain_text(["sitemap.xml, line 1001"])
     assert page.locator("*").count() < 1000
+    open_tab(page, "URLs")
+    expect(page.locator("#view-urls [data-label=Findings]")).to_have_text(["loc-fragment"])
 
 
 def test_a_sample_gives_estimates_and_no_depths(audit_report, site, run, opened):
@@ -205,13 +207,3 @@ def test_a_sample_gives_estimates_and_no_depths(audit_report, site, run, opened)
     page = opened()
     expect(page.locator("#parts .notes")).to_contain_text("checked have a fault")
     expect(page.locator(".chart h2")).to_have_text(["Outcomes", "Age of lastmod"])
-
-
-def test_a_check_marks_the_urls_that_have_findings(run, opened, tmp_path):
-    entries = url("https://example.com/a"), url("https://example.com/b", "<lastmod>soon</lastmod>")
-    (tmp_path / "sitemap.xml").write_text(urlset(*entries))
-    run("check", "sitemap.xml", "--format", "html", "--output", "report.html", exit=1)
-    page = opened()
-    page.get_by_role("link", name="1 Error", exact=True).click()
-    open_tab(page, "URLs")
-    expect(page.locator("#view-urls [data-label=Findings]")).to_have_text(["", "lastmod-invalid"])

@@ -131,3 +131,23 @@ def test_a_report_that_cannot_be_written_is_refused_before_any_request(site, run
     assert "is a folder" in run("crawl", site.url, "--report", ".", exit=2).stderr
     assert "would replace" in run("crawl", site.url, "--report", "sitemaps/sitemap.xml", exit=2).stderr
     assert not site.hits
+
+
+def test_a_redirect_check_shows_every_old_url_with_where_it_leads(site, run, opened, tmp_path):
+    site.page("/", links=["/new"])
+    site.page("/new")
+    site.redirect("/old", "/new")
+    site.redirect("/older", "/old")
+    paths = ("new", "old", "older", "lost")
+    (tmp_path / "old.txt").write_text("".join(f"{site.url}{path}\n" for path in paths))
+    run("redirects", "old.txt", "--to", site.url, "--format", "html", "--output", "report.html", exit=1)
+    page = opened(screen=PHONE)
+    expect(page.locator(".legend a")).to_have_text(
+        ["1 Redirects correctly", "1 Needs no redirect", "1 Redirects, with a flaw", "1 Lost"]
+    )
+    assert totals_that_open_other_urls(page) == []
+    page.get_by_role("link", name="1 Redirects, with a flaw").click()
+    expect(addresses(page)).to_have_text(["/older"])
+    row = page.locator(".list:visible tbody tr")
+    expect(row).to_contain_text("→ /new")
+    expect(row.locator("[data-label=Hops]")).to_have_text("2")
