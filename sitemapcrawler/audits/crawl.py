@@ -30,7 +30,7 @@ _FORBIDS_ALL = "User-agent: *\nDisallow: /\n"
 def audit_job(job: Job) -> Job:
     """The job as an audit or, if it follows no link, as a spot check."""
     options = job.options.but(**_CRAWL_ONLY)
-    if options.listed_only or options.sample:
+    if options.is_spot_check:
         return replace(job, options=options.but(start=(), max_depth=None), purpose=Purpose.SPOT_CHECK)
     return replace(job, options=options, purpose=Purpose.AUDIT)
 

@@ -270,7 +270,7 @@ def start(site: ScheduledSite, stop: Event) -> str:
     if _is_for_workers(job):
         return f"Handed to the workers as run {submit(_for_workers(job), named_broker(job.options)).id}."
     check_on_this_machine(job)
-    if job.purpose == "audit":
+    if job.purpose != "crawl":
         return run_audit(job, site.sitemaps, stop)
     return _crawl(job, stop)
 

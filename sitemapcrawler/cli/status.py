@@ -174,7 +174,7 @@ def cancel_command(site: str, options: Options) -> None:
         try:
             known = stack.enter_context(known_site(site, options))
         except UsageError:
-            known = stack.enter_context(known_site(site, options, Purpose.AUDIT))
+            known = stack.enter_context(known_site(site, options, Purpose.AUDIT, Purpose.SPOT_CHECK))
         if not holds(known, site, options):
             raise UsageError(
                 f"The state has no run of {site}. Did you mean {known.root}? Nothing was cancelled."

@@ -118,7 +118,7 @@ class SiteCards:
 
     def _history(self, key: SiteKey, site: Site, status: SiteStatus, options: Options) -> SiteCard:
         # An audit's findings are stored a moment after its run has ended.
-        latest = site.purpose is Purpose.AUDIT and _audit_codes(site)
+        latest = site.purpose is not Purpose.CRAWL and _audit_codes(site)
         version = status.last_run, latest, options.skip, options.baseline
         if key not in self._histories or self._histories[key][0] != version:
             self._histories[key] = version, _past(site, options)

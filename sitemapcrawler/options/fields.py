@@ -326,6 +326,11 @@ class Options(_Table):
     def content_rules(self) -> tuple[Rule, ...]:
         return tuple(rule for rule in self.rule if rule.sets_content)
 
+    @property
+    def is_spot_check(self) -> bool:
+        """Whether an audit follows no link."""
+        return bool(self.listed_only or self.sample)
+
     @cached_property
     def dropped_parameters(self) -> tuple[str, ...]:
         return (*(name for name in urls.TRACKING_PARAMETERS if name not in self.keep_param), *self.drop_param)

@@ -213,7 +213,7 @@ class SiteRunner:
 
     def _log_lines(self, message: str) -> None:
         name = self._job.scope.root
-        if self._job.purpose is Purpose.AUDIT:
+        if self._job.purpose is not Purpose.CRAWL:
             name += " (audit)"
         for line in message.splitlines():
             self._log(f"{name} {line}")

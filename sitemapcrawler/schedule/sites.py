@@ -115,7 +115,9 @@ def _site(table: Source, config: Config, overrides: Sequence[Source]) -> Schedul
     address = _read(table, address_key, _address)
     with naming(place):
         options = table_options(config, table, overrides)
-    purpose = Purpose.AUDIT if is_audit(table) else Purpose.CRAWL
+    purpose = Purpose.CRAWL
+    if is_audit(table):
+        purpose = Purpose.SPOT_CHECK if options.is_spot_check else Purpose.AUDIT
     with naming(table.name(address_key)):
         job = _job(placed(address, table.folder, options.public_url), options, purpose)
     sitemaps = []

@@ -10,7 +10,6 @@ from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse
 
-from sitemapcrawler.audits.crawl import audit_job
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import SitemapCrawlerError
 from sitemapcrawler.fleet.status_page import SiteCards
@@ -20,7 +19,7 @@ from sitemapcrawler.schedule.site_file import SiteFile
 from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.store.database import Database, is_server
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.store.sites import Site
 
 PAGE_SIZE = 50
 
@@ -91,8 +90,6 @@ class Context:
     def stored(self) -> Iterator[Site | None]:
         """The site in its state, if it has ever run. Nothing is created."""
         job = self.site.job
-        if job.purpose is not Purpose.CRAWL:
-            job = audit_job(job)
         if not (is_server(job.state) or Path(job.state).exists()):
             yield None
             return

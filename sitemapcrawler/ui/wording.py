@@ -21,7 +21,8 @@ _CONTROLS = LABELS | {"exclude": "Leave out", "include": "List only"}
 _TIME = re.compile(r"(?<!\S)\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _FLAG = re.compile(
     r"(?<!\S)--(?P<key>[a-z][a-z-]*[a-z])"
-    r"(?: [A-Z:]{3,}\b| (?P<value>(?<=--ignore )[a-z,-]*[a-z]|\d+|'[^']*'|https?://\S+))?"
+    r"(?: [A-Z:]{3,}\b| (?P<value>(?:(?<=--ignore )|(?<=--lastmod )|(?<=--unlinked ))[a-z,-]*[a-z]"
+    r"|(?<=--content-ignore )[^'\s]+|\d+|'[^']*'|https?://\S+))?"
 )
 
 

@@ -117,3 +117,14 @@ def test_a_broken_config_file_alerts_the_services_that_it_names(chat, run, tmp_p
     (tmp_path / "sitemapcrawler.toml").write_text(f'notify = [\n  "{address}",\n]\n[[site]')
     run("schedule", "--once", exit=2)
     assert ["not valid TOML" in post["message"] for post in posts(chat)] == [True]
+
+
+def test_a_spot_check_waits_for_its_time_and_is_on_the_status_page(site, run, tmp_path):
+    site.page("/")
+    (tmp_path / "list.txt").write_text(f"{site.url}\n{site.url}gone\n")
+    table = f'url = "{site.url}"\njob = "audit"\nsitemap = "list.txt"\nlisted-only = true\nevery = "1d"'
+    (tmp_path / "sitemapcrawler.toml").write_text(f"[[site]]\n{table}")
+    for time in ("2026-06-15T12:00:00Z", "2026-06-15T12:05:00Z"):
+        run(*ONCE, time)
+    assert len(site.requested("/gone")) == 1
+    assert "page-not-found" in run("status", "--format", "html").stdout
