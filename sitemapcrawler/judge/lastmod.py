@@ -29,10 +29,10 @@ MAX_REPLACED_CONTENTS = 3
 _UNDATED: Dated = (None, None)
 _BUILD_SECONDS = 60
 _CLAIMS: dict[LastmodSource | None, tuple[str, str]] = {
-    LastmodSource.DECLARED: ("declare a date", "declared"),
-    LastmodSource.HEADER: ("have a Last-Modified", "header"),
+    LastmodSource.DECLARED: ("The declared date", "declared"),
+    LastmodSource.HEADER: ("The Last-Modified", "header"),
 }
-"""What a page does to claim a date, and the ``--lastmod`` that takes it at its word."""
+"""Each source in words, and the ``--lastmod`` that takes it at its word."""
 # Reproducible builds stamp files with 1970 or 1980, which is before there were pages.
 _FIRST_WEB_PAGE = datetime(1991, 1, 1, tzinfo=UTC)
 
@@ -310,10 +310,10 @@ class Dating:
         if self._mode not in ("auto", "content") or self._passed_over_date is None:
             return
         for source, pages in (+self._passed_over).items():
-            claim, mode = _CLAIMS.get(source, ("have a sitemap's date", None))
+            claim, mode = _CLAIMS.get(source, ("The sitemap's date", None))
             remedy = f" --lastmod {mode} publishes it all the same." if mode else ""
             yield (
-                f"{counted(pages, 'page')} {claim} of about {w3c(self._passed_over_date)}, which is the time "
+                f"{claim} of {counted(pages, 'page')} is about {w3c(self._passed_over_date)}, the time "
                 "of a deploy or of a cache. It was not published; each page gets a date when it changes."
                 + remedy
             )

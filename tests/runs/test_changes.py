@@ -240,7 +240,7 @@ def test_a_declared_build_time_is_not_published_and_makes_no_template_edit_count
     declare(shop, "Share", (f"2026-06-15T03:00:{second:02}Z" for second in count()))
     before = shop.crawl(15)
     assert before == {}
-    assert "12 pages declare a date of about 2026-06-15T03:00:" in shop.summary.warnings[0]
+    assert "The declared date of 12 pages is about 2026-06-15T03:00:" in shop.summary.warnings[0]
     declare(shop, "Pass it on", (f"2026-06-16T03:00:{second:02}Z" for second in count()))
     assert shop.crawl(16) == before
     assert shop.crawl(17, state="lost.db") == before
