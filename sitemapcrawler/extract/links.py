@@ -148,9 +148,11 @@ class Anchors:
 
     def read(self, tree: Node, base: Base) -> None:
         for element in tree.iter_elements(("a", "area")):
-            relations = element.attr("rel")
-            kind = LinkKind.NOFOLLOW if relations and "nofollow" in words_of(relations) else _LINK
-            self._add(element.attr("href"), _text_of(element), kind, base)
+            href = element.attr("href")
+            if href and href[0] != "#":
+                relations = element.attr("rel")
+                kind = LinkKind.NOFOLLOW if relations and "nofollow" in words_of(relations) else _LINK
+                self._add(href, _text_of(element), kind, base)
         for frame in tree.iter_elements(("frame", "iframe")):
             self._add(frame.attr("src"), frame.attr("title"), LinkKind.FRAME, base)
         self.read_relations(map(relation_of, tree.iter_elements("link")), base)

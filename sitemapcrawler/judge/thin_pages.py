@@ -1,19 +1,19 @@
 """Listed pages that give a reader nothing: empty ones, and those that say what several others say.
 
-Cutting every page into blocks would double an audit's time. So a page is passed at once if its markup has a
-sentence that no other page has.
+Cutting every page into blocks would double an audit's time. So a page is passed at once if its markup has
+sentences that few other pages have.
 """
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import groupby
+from itertools import chain, groupby, islice
 
 from sitemapcrawler.content import words
 from sitemapcrawler.content.blocks import Block, Role
 from sitemapcrawler.content.page import Content, ContentReader, title_parts
-from sitemapcrawler.content.roles import MIN_GRID_PAGES, Template
+from sitemapcrawler.content.roles import LIST_RATIO, MIN_GRID_PAGES, Template
 from sitemapcrawler.content.template import SEVERAL_NAMES, learn
 from sitemapcrawler.extract.document import Document
 from sitemapcrawler.judge.evidence import NO_TEMPLATE, TEMPLATE_SAMPLE
@@ -26,7 +26,7 @@ from sitemapcrawler.store.pages import PageDetails, Pages
 from sitemapcrawler.store.runs import Run
 
 _PAGES_AT_ONCE = 100
-_COMPARED_LENGTH, _COMPARED_WORDS = 150, 8
+_COMPARED_SENTENCES, _COMPARED_LENGTH, _COMPARED_WORDS = 3, 150, 8
 _MANY_RUNS = 10
 """A table or an index has no sentence, but more runs of text than a page's name and breadcrumbs make."""
 # Text between two tags, other than JSON-LD.
@@ -41,24 +41,21 @@ class ThinPages:
     def __init__(self, run: Run, scope: Scope, options: Options) -> None:
         self._pages, self._kept, self._start_url = Pages(run), KeptTexts(run.site), scope.start
         self._reader = ContentReader(scope, options)
-        self._by_sentence: dict[int, str] = {}
-        self._suspects: set[str] = set()
+        self._by_sentences: dict[int | None, list[str]] = defaultdict(list)
 
     def add(self, pages: Iterable[PageDetails]) -> None:
         for url, facts, html in self._with_html(pages):
-            sentence = self._longest_sentence(html) if facts.has_text else None
-            if sentence is None:
-                self._suspects.add(url)
-                continue
-            other = self._by_sentence.setdefault(_opening_key(sentence, facts), url)
-            if other != url:
-                self._suspects.update((url, other))
+            sentences = self._longest_sentences(html, facts) if facts.has_text else []
+            self._by_sentences[_key_of_openings(sentences, facts) if sentences else None].append(url)
 
     def found(self) -> tuple[dict[str, Facts], list[list[str]]]:
         """The empty pages, and each group of pages that differ only in their names."""
         empty: dict[str, Facts] = {}
         groups: dict[int, dict[str, object]] = defaultdict(dict)
-        for batch in batches(sorted(self._suspects), 500):
+        alike = (
+            urls for key, urls in self._by_sentences.items() if key is None or len(urls) >= SEVERAL_NAMES
+        )
+        for batch in batches(sorted(chain.from_iterable(alike)), 500):
             for url, facts, html in self._with_html(self._pages.find(batch).values()):
                 page = self._reader.read(url, html, self._template, selects=False)
                 own = self._own(page.own_text, facts)
@@ -66,7 +63,7 @@ class ThinPages:
                 teasers = page.teasers if page.is_list else self._own(page.teasers, facts)
                 if own or teasers:
                     # An article's neighbours differ from page to page, and do not make its text its own.
-                    is_article = not page.is_list and any(words.is_prose(block.text) for block in own)
+                    is_article = not page.is_list and _length(own) > LIST_RATIO * _length(teasers)
                     links = frozenset(() if is_article else (block.link for block in teasers))
                     said = frozenset(_without_name(block.text, facts) for block in own)
                     groups[hash((said, links))][url] = facts.title, facts.heading
@@ -81,12 +78,13 @@ class ThinPages:
                 if facts.fingerprint in texts:
                     yield url, facts, texts[facts.fingerprint]
 
-    def _longest_sentence(self, html: str) -> str | None:
-        runs = {run.rstrip() for run in _RUN_OF_TEXT.findall(html)} - self._common_runs
-        sentences = [run for run in runs if words.is_prose(run)]
-        if not sentences and len(runs) >= _MANY_RUNS:
-            sentences = list(runs)
-        return max(sorted(sentences), key=len, default=None)
+    def _longest_sentences(self, html: str, facts: Facts) -> list[str]:
+        runs = set(map(str.rstrip, _RUN_OF_TEXT.findall(html))) - self._common_runs
+        longest = sorted(sorted(runs - {facts.title, facts.heading}), key=len, reverse=True)
+        sentences = list(islice(filter(words.is_prose, longest), _COMPARED_SENTENCES))
+        if not sentences and len(longest) >= _MANY_RUNS:
+            return longest[:_COMPARED_SENTENCES]
+        return sentences
 
     def _own(self, blocks: Iterable[Block], facts: Facts) -> list[Block]:
         """Less the page's name and the site's furniture. A sentence in ``main`` is never furniture."""
@@ -150,6 +148,10 @@ class ThinPages:
         return shared.intersection(words.without_numbers(block.text) for block in start.blocks)
 
 
+def _length(blocks: Iterable[Block]) -> int:
+    return sum(len(block.text) for block in blocks)
+
+
 def _widgets(html: str) -> set[tuple[str, str | None]]:
     return {(element.tag, element.attr("name")) for element in Document(html).tree.select(_WIDGETS)}
 
@@ -158,11 +160,14 @@ def _name_tokens(facts: Facts) -> set[str]:
     return set(words.tokens(f"{facts.title or ''} {facts.heading or ''}".lower()))
 
 
-def _opening_key(sentence: str, facts: Facts) -> int:
-    """A hash of its first words, less the page's name. It is rougher than ``_without_name``, and quicker."""
-    opening = words.tokens(sentence[:_COMPARED_LENGTH].lower())
-    telling = words.telling(set(opening) - _name_tokens(facts))
-    return hash(tuple([word for word in opening if word in telling][:_COMPARED_WORDS]))
+def _key_of_openings(sentences: Iterable[str], facts: Facts) -> int:
+    """A hash of their first words, less the page's name. Rougher than ``_without_name``, and quicker."""
+    name, openings = _name_tokens(facts), set()
+    for sentence in sentences:
+        opening = words.tokens(sentence[:_COMPARED_LENGTH].lower())
+        telling = words.telling(set(opening) - name)
+        openings.add(tuple([word for word in opening if word in telling][:_COMPARED_WORDS]))
+    return hash(frozenset(openings))
 
 
 def _without_name(text: str, facts: Facts) -> tuple[str, ...]:

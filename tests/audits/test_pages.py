@@ -51,6 +51,8 @@ def test_empty_thin_and_misnamed_pages_are_told_from_those_that_only_look_so(sit
     for number, town in enumerate(TOWNS):
         text = f"<h1>Moorings in {town}</h1><p>We have the best of all moorings in {town}, at any tide.</p>"
         bodies[f"/town/{number}"] = page(f"Moorings in {town}", text)
+        card = f'<h2><a href="/town/{number}">Moorings in {town}</a></h2><p>Open all year.</p>'
+        bodies[f"/tag/{number}"] = page(f"Tag {number}", f"<p>These pages all have the same tag.</p>{card}")
         bodies[f"/rope/{number}"] = page(
             f"Rope {number}", f"<p>It is strong and soft.</p><p>£{number + 20}</p>"
         )
