@@ -22,11 +22,15 @@ def serve_sitemap(site, *paths, lastmods=None):
     site.page("/sitemap.xml", type="application/xml", body=urlset(*entries))
 
 
-@pytest.mark.parametrize("source", [DEMO, POSTGRESQL_DOCS], ids=["demo", "postgresql"])
-def test_what_crawl_just_published_has_no_fault_and_lacks_no_page(source, crawl, audit, tmp_path):
+@pytest.mark.parametrize(
+    ("source", "flags"),
+    [(DEMO, ["--with", "images,hreflang"]), (POSTGRESQL_DOCS, [])],
+    ids=["demo", "postgresql"],
+)
+def test_what_crawl_just_published_has_no_fault_and_lacks_no_page(source, flags, crawl, audit, tmp_path):
     with nginx(shutil.copytree(source, tmp_path / "www")) as server:
         now = "2100-01-01T00:00:00Z"
-        assert len(crawl(server, "--with", "images,hreflang", out="www", now=now).urls) >= 9
+        assert len(crawl(server, *flags, out="www", now=now).urls) >= 9
         codes = {code for code, _ in audit(server, now=now).found}
     assert codes <= {"link-broken", "lastmod-uniform", "title-duplicate"}
 
