@@ -3,9 +3,9 @@ import pytest
 from tests.support.reports import DESKTOP
 
 
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a report. It may raise no error, ask for nothing but itself, and not be wider than the screen."""
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One page for all of a module's tests, since each new one starts a process, and its list of problems."""
     context, problems = browser.new_context(permissions=["clipboard-read", "clipboard-write"]), []
     page = context.new_page()
 
@@ -19,6 +19,15 @@ def opened(browser, tmp_path):
     page.on("console", lambda message: is_report() and problems.append(message.text))
     page.on("pageerror", lambda error: problems.append(error.message))
     page.on("request", on_request)
+    yield page, problems
+    context.close()
+
+
+@pytest.fixture
+def opened(tab, tmp_path):
+    """Opens a report. It may raise no error, ask for nothing but itself, and not be wider than the screen."""
+    page, problems = tab
+    problems.clear()
 
     def opened(name="report.html", screen=DESKTOP):
         page.set_viewport_size(screen)
@@ -28,5 +37,5 @@ def opened(browser, tmp_path):
         return page
 
     yield opened
-    context.close()
+    page.goto("about:blank")
     assert problems == []
