@@ -145,7 +145,7 @@ def _is_mostly_urls(lines: Lines, header_line: int) -> bool:
 
 
 def _lines(workbook: CalamineWorkbook, name: str) -> Iterator[str]:
-    sheet = workbook.get_sheet_by_name(name)
+    sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.start is None:
         return
     rows = sheet.iter_rows()

@@ -104,13 +104,15 @@ def test_the_tables_have_every_url_link_hop_and_part(exported):
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("ignore:The default load_merged_cells")
 def test_a_workbook_keeps_text_as_text_and_goes_on_in_the_next_sheet(shop, tmp_path, monkeypatch):
     monkeypatch.setattr(export, "MAX_SHEET_ROWS", 7)
     path = tmp_path / "audit.xlsx"
     result = sitemapcrawler.audit(shop.url, export=path, state=tmp_path / "state.db", now=NOW, retries=0)
     workbook = CalamineWorkbook.from_path(path)
-    sheets = {name: workbook.get_sheet_by_name(name).to_python() for name in workbook.sheet_names}
+    sheets = {
+        name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python()
+        for name in workbook.sheet_names
+    }
     assert list(sheets)[:2] == ["urls", "urls (2)"]
     header, *rows = sheets["urls"] + sheets["urls (2)"][1:]
     rows = [dict(zip(header, row, strict=True)) for row in rows]
