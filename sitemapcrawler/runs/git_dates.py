@@ -31,7 +31,7 @@ _PAGE_SUFFIX = re.compile(
     r"|njk|liquid|hbs|ejs|pug|astro|vue|svelte|[jt]sx|pdf)\Z",
     re.IGNORECASE,
 )
-_LEADING_NUMBERS = re.compile(r"(?:\d+(?:-|\Z))*")
+_LEADING_NUMBERS = re.compile(r"\A(?:\d+(?:-|\Z))*")
 _NUMBERS_IN_A_DATE = 3
 
 _Words = tuple[str, ...]
@@ -147,7 +147,7 @@ class _Name(NamedTuple):
             steps.pop()
         words, numbers = [], []
         for place, step in enumerate(steps, 1):
-            rest = _LEADING_NUMBERS.sub("", step, count=1)
+            rest = _LEADING_NUMBERS.sub("", step)
             if not rest and place == len(steps):
                 rest = step
             numbers += re.findall(r"\d+", step.removesuffix(rest))

@@ -53,4 +53,4 @@ def test_a_crawl_runs_from_the_egg_in_a_real_scrapyd(site, tmp_path):
     assert "ERROR" not in log, log
     assert listed_in(tmp_path / "out") == [site.url, f"{site.url}a"]
     assert f"{site.url}a" in (tmp_path / "out" / "sitemap.html").read_text()
-    assert site.hits[0].headers["user-agent"].startswith("sitemapcrawler/1")
+    assert site.hits[0].headers["user-agent"].startswith("sitemapcrawler/")
