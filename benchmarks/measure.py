@@ -72,7 +72,8 @@ def in_turns(*rivals: Callable[[], Measured]) -> list[Measured]:
 
 
 def mean(first: Measured, second: Measured) -> Measured:
-    return replace(first, seconds=(first.seconds + second.seconds) / 2)
+    seconds, cpu_seconds = first.seconds + second.seconds, first.cpu_seconds + second.cpu_seconds
+    return replace(first, seconds=seconds / 2, cpu_seconds=cpu_seconds / 2)
 
 
 @dataclass(frozen=True)

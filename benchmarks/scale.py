@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.generated import Generated, rebuild, served
-from benchmarks.measure import COMMAND, Figure, cpu_ratio, crawl, measure, ratio, state_bytes
+from benchmarks.measure import COMMAND, Figure, cpu_ratio, crawl, mean, measure, ratio, state_bytes
 
 _PAGES = 100_000
 
@@ -23,6 +23,8 @@ def scale(folder: Path, million: bool, before: Path | None) -> Iterator[Figure]:
             yield cpu_ratio("100,000 pages: CPU / that of --before", small, earlier)
         sitemap = "--sitemap", folder / "small" / "sitemap.xml"
         audit = measure(COMMAND, "audit", url, *sitemap, "--state", folder / "audit.db", "--format", "json")
+        # A shared machine's speed drifts during these minutes.
+        small = mean(small, crawl(url, folder, "small again", pages=_PAGES))
     assert not [finding for finding in audit.summary["findings"] if finding["code"].startswith("page-")]
     yield ratio("100,000 pages: audit / crawl, time", audit, small, at_most=1.3)
     yield cpu_ratio("100,000 pages: audit / crawl, CPU", audit, small)
