@@ -54,7 +54,7 @@ class Pace:
     def _weigh_latency(self, window: list[float]) -> None:
         latency, usual = median(window), self._usual_latency
         if usual is None:
-            # The limit rose all through this window; its quickest two may be robots.txt and a redirect.
+            # The limit rose all through this window; its quickest two may be redirects.
             self._usual_latency = sorted(window)[2]
         elif latency < usual:
             self._usual_latency = latency

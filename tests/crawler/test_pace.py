@@ -14,6 +14,14 @@ def test_concurrency_rises_to_its_limit_and_no_further_however_many_workers_shar
     assert site.most_at_once == 6
 
 
+def test_pages_are_not_taken_for_slow_beside_robots_txt_and_the_404s_that_come_at_once(site, crawl):
+    at_once = []
+    site.page("/", links=[f"/page/{number}" for number in range(64)], delay=0.5)
+    site.route(r"/page/\d+", lambda hit: at_once.append(site.at_once) or Reply(delay=0.5))
+    assert len(crawl(site).urls) == 65
+    assert max(at_once[32:]) > 10
+
+
 def test_a_server_that_refuses_more_than_four_at_once_loses_no_page_and_seldom_has_to(site, crawl):
     site.page("/", links=[f"/page/{number}" for number in range(600)])
     site.route(r"/page/\d+", lambda hit: Reply(status=429) if site.at_once > 4 else Reply(delay=0.02))

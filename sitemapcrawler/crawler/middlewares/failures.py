@@ -16,6 +16,7 @@ from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.http.start import CannotCrawlError
 from sitemapcrawler.judge.outcomes import by_status
 from sitemapcrawler.records.page import Facts
+from sitemapcrawler.records.visit import Source
 from sitemapcrawler.runs.refusals import nothing_done
 
 MAX_FAILURES_IN_A_ROW = 100
@@ -146,7 +147,8 @@ class RateLimitMiddleware(Component):
                 limiter.pace.refused(at_once, is_rate_limit=response.status == 429)
             asked = asked_wait(from_scrapy(response))
             self._obey(asked)
-        else:
+        elif "visit" in meta and meta["visit"].source is not Source.PROBE:
+            # robots.txt, a sitemap and a 404 may come at once where every page takes a while.
             limiter.pace.answered(meta.get("download_latency", 0))
         limiter.release()
         if "visit" in meta and response.status == 429:
