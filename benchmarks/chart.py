@@ -1,4 +1,7 @@
-"""The chart of docs/performance.md: ``python -m benchmarks.chart FIGURES.jsonl > docs/images/speed.svg``."""
+"""The chart of docs/performance.md.
+
+Run ``jdk`` with ``--json FILE``, and then ``python -m benchmarks.chart FILE > docs/images/speed.svg``.
+"""
 
 import json
 import sys
