@@ -39,6 +39,7 @@ SEEDS = (
     b'"aggregateRating":{"ratingValue":4,"bestRating":5}}</script>'
     b"<meta property=og:video content=d><video src=d>",
 )
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 EXTRACTOR = Extractor(Scope.around(SITE), Options(with_=("images", "videos", "news", "hreflang")))
 READER = ContentReader(Scope.around(SITE), Options())
 
@@ -57,7 +58,8 @@ def extract(data: bytes) -> None:
     headers = {name: [value] for name in HEADERS} | {"content-type": [f"text/html; {value}"]}
     for status in (200, 302):
         page = EXTRACTOR.extract(SITE + "2026/", status, headers, body)
-        assert not any(re.search("[\0\ud800-\udfff]", text) for text in texts(asdict(page)))
+        # The kept page is stored as bytes, so only what is read from it must suit a column of text.
+        assert not any(map(UNSTORABLE.search, texts(asdict(page) | {"html": None})))
         assert all(link.isascii() and urls.absolute(link) == link for link in page.links), page.links
         if page.html:
             compare(page.html)
@@ -65,6 +67,7 @@ def extract(data: bytes) -> None:
 
 def compare(html: str) -> None:
     whole, half = (READER.read(SITE + "2026/", each, Template()) for each in (html, html[: len(html) // 2]))
+    assert not any(UNSTORABLE.search(block.text) for block in whole.blocks)
     assert not edits_between(whole, whole)
     edits_between(half, whole)
     said_key(whole, SITE + "2026/")

@@ -50,6 +50,13 @@ def without_tokens(html: bytes) -> bytes:
     return _TOKEN.sub(b"", html)
 
 
+def decode(body: bytes, content_type: str) -> tuple[str, str]:
+    """The encoding and the text."""
+    if body[-5:].lower() == b"<meta":
+        body = body[:-5]  # A browser drops an unfinished tag, and w3lib 2.6 panics at this one.
+    return html_to_unicode(content_type.encode("ascii", "replace").decode(), body)
+
+
 def parse(html: str) -> turbohtml.Document:
     # With scripting, a tracking pixel in <noscript> does not end the head before the canonical.
     return turbohtml.parse(html, scripting=True, positions=False, allow_declarative_shadow_roots=False)
@@ -65,7 +72,7 @@ class Document:
 
     @classmethod
     def of(cls, body: bytes, content_type: str, *, xhtml: bool) -> "Document":
-        encoding, html = html_to_unicode(content_type.encode("ascii", "replace").decode(), body)
+        encoding, html = decode(body, content_type)
         if xhtml:
             html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
         return cls(html, encoding)

@@ -1,5 +1,6 @@
 import pytest
 
+from sitemapcrawler.extract.document import Document
 from tests.content.pages import read
 from tests.extract.pages import extract, paths
 
@@ -58,3 +59,8 @@ def test_deep_json_is_passed_over():
 
 def test_a_validator_that_cannot_be_stored_is_dropped():
     assert extract(headers={"etag": '"\udcff\0"'}).etag is None
+
+
+@pytest.mark.parametrize("end", [b"<meta", b"<META"])
+def test_a_page_that_ends_in_the_name_of_a_meta_is_read(end):
+    assert Document.of(b"<title>Cut</title>" + end, "text/html", xhtml=False).title == "Cut"

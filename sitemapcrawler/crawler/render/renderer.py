@@ -6,8 +6,6 @@ from dataclasses import replace
 from threading import Thread
 from typing import Any, TypeVar
 
-from w3lib.encoding import html_to_unicode
-
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.context import CrawlContext
 from sitemapcrawler.crawler.render import MAX_TABS
@@ -15,6 +13,7 @@ from sitemapcrawler.crawler.render.browser import BrowserLostError, Chromium, Re
 from sitemapcrawler.crawler.render.network import Network
 from sitemapcrawler.crawler.render.profile import cookies_in, lend_cookies
 from sitemapcrawler.crawler.render.tab import Rendering, Tab
+from sitemapcrawler.extract.document import decode
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
 from sitemapcrawler.records.page import HTML_TYPES
@@ -90,8 +89,8 @@ class Renderer:
 def _for_the_browser(response: HttpResponse) -> HttpResponse:
     """The response with the type and encoding that a plain crawl would use, so the browser does not guess."""
     headers = {name: values for name, values in response.headers.items() if name not in _NOT_FOR_THE_BROWSER}
-    declared = (response.header("content-type") or "").encode("ascii", "replace").decode()
-    if html_to_unicode(declared, response.body)[0] in ("utf-8", "utf8"):
+    declared = response.header("content-type") or ""
+    if decode(response.body, declared)[0] in ("utf-8", "utf8"):
         headers["content-type"] = [f"{response.media_type}; charset=utf-8"]
     elif response.media_type not in declared.lower():
         headers["content-type"] = [response.media_type]
