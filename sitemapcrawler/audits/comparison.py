@@ -102,11 +102,9 @@ class Comparison:
     def _compare(self, details: PageDetails, entry: Listing | None, kept: EarlierListing | None) -> bool:
         """Record what keeps the page out of an index or the sitemap. True if it can be indexed."""
         verdicts, page = self._verdicts, details.page
-        verdict, fault, was_checked = (
-            verdicts.of(details),
-            verdicts.fault(details),
-            verdicts.was_checked(details),
-        )
+        verdict = verdicts.of(details)
+        fault = verdicts.fault(details)
+        was_checked = verdicts.was_checked(details)
         is_sound = fault is None and was_checked and verdicts.covers(page.url)
         if page.depth is not None and page.url in self._scope and not self.cut_short:
             self._note_if_cut_short(details, verdict)

@@ -123,10 +123,16 @@ class _Audit:
             are_given=bool(given),
             has_index=any(file.index for file in checks.files),
         )
-        counts, notes = (len(checks.files), checks.entries), () if may_crawl else (_NOT_CRAWLED,)
-        return Report(
-            Command.AUDIT, host.scope.root, self._run.now, tuple(findings), *counts, notes=notes
-        ), sitemaps
+        report = Report(
+            Command.AUDIT,
+            host.scope.root,
+            self._run.now,
+            tuple(findings),
+            files=len(checks.files),
+            entries=checks.entries,
+            notes=() if may_crawl else (_NOT_CRAWLED,),
+        )
+        return report, sitemaps
 
     def _take(self, entry: Listed) -> None:
         file = self._file_numbers.setdefault(entry.file, len(self._file_numbers))
@@ -171,10 +177,8 @@ class _Audit:
 
     def _seed_media(self, sampled: Container[str] | None) -> None:
         """Only on the site's host and on those of ``--host``."""
-        hosts, unchecked = (
-            {urls.authority(self._host.scope.root), *dict(self._job.other_hosts)},
-            Counter[str](),
-        )
+        hosts = {urls.authority(self._host.scope.root), *dict(self._job.other_hosts)}
+        unchecked = Counter[str]()
         entries = (each for each in self._listings.with_media() if sampled is None or each.url in sampled)
         for batch in batches(url for entry in entries for url, _ in entry.media):
             self._seed((url for url in batch if urls.authority(url) in hosts), Source.MEDIA)

@@ -45,6 +45,7 @@ from sitemapcrawler.text import counted, without_passwords
 DEFAULT_JOBS = 4
 MAX_JOBS = 64
 MAX_LOG_BYTES = 10 * 1024 * 1024
+_EDIT_NOT_TAKEN = "The edited config file was not taken. The sites run as before."
 
 
 class _AlertingCommand(GroupedCommand):
@@ -70,12 +71,12 @@ def _alert_about_config(message: str) -> None:
 def _on_edit(fault: str | None) -> None:
     log_edit(fault)
     if fault and not sys.stderr.isatty():
-        _alert_about_config(f"The edited config file was not taken. The sites run as before. {fault}")
+        _alert_about_config(f"{_EDIT_NOT_TAKEN} {fault}")
 
 
 def log_edit(fault: str | None) -> None:
     if fault:
-        log(f"Warning: The edited config file was not taken. The sites run as before. {fault}")
+        log(f"Warning: {_EDIT_NOT_TAKEN} {fault}")
     else:
         log("Read the edited config file.")
 

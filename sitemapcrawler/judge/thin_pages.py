@@ -107,11 +107,12 @@ class ThinPages:
 
     def _has_widget(self, html: str) -> bool:
         """With no ``main``, those that the start page has too are the site's, such as its search form."""
-        main = Document(html).tree.select_one("main")
+        document = Document(html)
+        main = document.tree.select_one("main")
         if main:
             return main.select_one(_WIDGETS) is not None
-        shared = set() if html == self._start_html else _widgets(self._start_html)
-        return bool(_widgets(html) - shared)
+        shared = set() if html == self._start_html else self._start_widgets
+        return bool(_widgets(document) - shared)
 
     # What the site's pages share, learnt from a sample.
 
@@ -141,6 +142,10 @@ class ThinPages:
         return "".join(html for *_, html in self._with_html(self._pages.find([self._start_url]).values()))
 
     @cached_property
+    def _start_widgets(self) -> set[tuple[str, str | None]]:
+        return _widgets(Document(self._start_html))
+
+    @cached_property
     def _furniture(self) -> set[str]:
         """Masked. A site may be nearly all of one thin kind, so the start page must have these lines too."""
         start = self._reader.read(self._start_url, self._start_html, NO_TEMPLATE, selects=False)
@@ -152,8 +157,8 @@ def _length(blocks: Iterable[Block]) -> int:
     return sum(len(block.text) for block in blocks)
 
 
-def _widgets(html: str) -> set[tuple[str, str | None]]:
-    return {(element.tag, element.attr("name")) for element in Document(html).tree.select(_WIDGETS)}
+def _widgets(document: Document) -> set[tuple[str, str | None]]:
+    return {(element.tag, element.attr("name")) for element in document.tree.select(_WIDGETS)}
 
 
 def _name_tokens(facts: Facts) -> set[str]:

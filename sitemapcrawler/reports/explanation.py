@@ -165,5 +165,4 @@ def audit_lines(site: Site, url: str) -> Iterator[tuple[str, str]]:
 
 def _last_audit(site: Site) -> Run | None:
     audited = site.beside(Purpose.AUDIT) if site.purpose is Purpose.CRAWL else site
-    latest = audited and audited.state().latest_run
-    return Run.of(audited, latest)[0] if audited and latest else None
+    return Run.last_judged(audited) if audited else None

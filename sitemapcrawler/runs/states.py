@@ -112,10 +112,10 @@ def _fit(site: Site, url: str) -> _Fit | None:
 
 
 def judged_run(site: Site) -> Run:
-    """The last run that got as far as its verdicts."""
-    latest = site.state().latest_run
-    if latest:
-        return Run.of(site, latest)[0]
+    """``Run.last_judged``, or an error that says why there is none."""
+    judged = Run.last_judged(site)
+    if judged:
+        return judged
     run = Run.newest(site)
     summary = run and run.summary()
     advice = "Run the same crawl again to finish it."

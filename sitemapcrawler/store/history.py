@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement, Connection, Table, and_, case, exists, select
 
 from sitemapcrawler.records.summary import Summary
-from sitemapcrawler.store.database import AnyRow, retry_on_disconnect
+from sitemapcrawler.store.database import AnyRow, Query, retry_on_disconnect
 from sitemapcrawler.store.kept import forget_unneeded
 from sitemapcrawler.store.pages import Change
 from sitemapcrawler.store.runs import Run
@@ -74,21 +74,22 @@ def _prune(connection: Connection, run: Run, keep_runs: int) -> None:
     )
 
 
-def changes_of(run: Run, change: Change, limit: int | None = None) -> list[str]:
+def _changes(run: Run, change: Change) -> Query:
     site = run.site
     tables = changes.join(urls, and_(site.owns(urls), urls.c.id == changes.c.url_id))
     mine = site.owns(changes), changes.c.run_id == run.id, changes.c.change == change.value
-    query = select(urls.c.url).select_from(tables).where(*mine).order_by(urls.c.url).limit(limit)
-    return [row[0] for row in site.rows(query)]
+    return select(changes.c.url_id, urls.c.url, changes.c.words).select_from(tables).where(*mine)
+
+
+def changes_of(run: Run, change: Change, limit: int | None = None) -> list[str]:
+    query = _changes(run, change).with_only_columns(urls.c.url)
+    return [row.url for row in run.site.rows(query.order_by(urls.c.url).limit(limit))]
 
 
 def changes_from(run: Run, change: Change, first_id: int, limit: int) -> list[AnyRow]:
     """The id, the URL and the changed words of the next few, in the order in which they were found."""
-    site = run.site
-    tables = changes.join(urls, and_(site.owns(urls), urls.c.id == changes.c.url_id))
-    mine = site.owns(changes), changes.c.run_id == run.id, changes.c.change == change.value
-    query = select(changes.c.url_id, urls.c.url, changes.c.words).select_from(tables).where(*mine)
-    return site.rows(query.where(changes.c.url_id >= first_id).order_by(changes.c.url_id).limit(limit))
+    query = _changes(run, change).where(changes.c.url_id >= first_id)
+    return run.site.rows(query.order_by(changes.c.url_id).limit(limit))
 
 
 def changed_words(run: Run, limit: int | None = None) -> dict[str, str]:

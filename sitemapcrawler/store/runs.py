@@ -100,6 +100,12 @@ class Run:
         return [cls(site, *row) for row in site.rows(query)]
 
     @classmethod
+    def last_judged(cls, site: Site) -> "Run | None":
+        """The last run that got as far as its verdicts."""
+        latest = site.state().latest_run
+        return cls.of(site, latest)[0] if latest else None
+
+    @classmethod
     def newest(cls, site: Site) -> "Run | None":
         return next(iter(cls.of(site, limit=1)), None)
 

@@ -70,10 +70,17 @@ class Site:
             )
             return [cls(database, id, root, Purpose(purpose)) for id, root, purpose in rows]
 
+    @classmethod
+    def find(cls, database: Database, root: str, purpose: Purpose) -> "Site | None":
+        """Unlike ``register``, it adds nothing."""
+        query = select(sites.c.id).filter_by(root=root, purpose=purpose.value)
+        with database.read() as connection:
+            id = connection.scalar(query)
+        return None if id is None else cls(database, id, root, purpose)
+
     def beside(self, purpose: Purpose) -> "Site | None":
         """The same site's crawls, or its audits, if the state has any."""
-        sites = Site.all(self.database)
-        return next((site for site in sites if site.root == self.root and site.purpose is purpose), None)
+        return Site.find(self.database, self.root, purpose)
 
     def owns(self, table: Table | Any) -> ColumnElement[bool]:
         return _is_of_site(table, self.id)

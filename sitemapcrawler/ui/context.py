@@ -94,15 +94,12 @@ class Context:
             yield None
             return
         with Database(job.state, create=False) as database:
-            sites = {(site.root, site.purpose): site for site in Site.all(database)}
-            yield sites.get((job.scope.root, job.purpose))
+            yield Site.find(database, job.scope.root, job.purpose)
 
     @contextmanager
     def judged_run(self) -> Iterator[Run | None]:
-        """The last run that got as far as its verdicts."""
         with self.stored() as site:
-            latest = site.state().latest_run if site else None
-            yield Run.of(site, latest)[0] if site and latest else None
+            yield Run.last_judged(site) if site else None
 
     def number(self, name: str) -> int:
         """One from the query, or 0."""
