@@ -60,7 +60,8 @@ def about(details: PageDetails, run: Run, *, with_path_and_change: bool = True) 
         yield "depth", f"{counted(page.depth, 'click')} from the start page"
     # A redirect that no link reaches may be on the way to the start page.
     if is_crawl and page.depth is None and not page.linked_from and page.outcome is not Outcome.REDIRECT:
-        yield "found", "only through the site's own sitemap: no link from the start page leads to it"
+        ways = "only through the site's own sitemap or --unlinked list"
+        yield "found", f"{ways}: no link from the start page leads to it"
     if page.linked_from and with_path_and_change:
         first, *later = (url + note for url, note in click_path(page, run))
         yield "path", first
