@@ -65,6 +65,8 @@ class PublishState:
     forced: dict[str, int] = field(default_factory=dict)
     """The guard's alarms that ``--force`` overrode, and whose causes last."""
     own_sitemap: OwnSitemap = field(default_factory=OwnSitemap)
+    accepted_refusal: int | None = None
+    """The refused run whose loss the owner has seen and accepted. It counts for the run right after it."""
 
     def but(self, **changes: Any) -> "PublishState":
         return replace(self, **changes)

@@ -143,8 +143,16 @@ class Losses:
             removed = self._sorted_out(self._urls_in(place))
         return replace(earlier, lost=removed.lost, merged=removed.merged)
 
-    def record_size(self) -> None:
-        merged, is_forced = self._removed.merged, self._options.force
+    def exceed(self, refused: Run) -> bool:
+        """Whether this run loses a URL that the refused one kept, or is much smaller than that was."""
+        for lost in batches(self._pages.missing(map(self._here, self.removed_urls()))):
+            if set(lost) != set(Pages(refused).missing(lost)):
+                return True
+        summary = refused.summary()
+        return summary is None or guard.is_much_smaller(self._listed, summary.listed, self._options.max_loss)
+
+    def record_size(self, is_forced: bool) -> None:
+        merged = self._removed.merged
         history.record_size(self._run, self._listed, merged, guard.SIZE_SPAN, forget_earlier=is_forced)
 
     def warnings(self) -> Iterator[str]:

@@ -38,6 +38,8 @@ def publish(job: Job, run: Run, location: Location, summary: Summary, signs: gua
             summary = summary.warned(_NOTHING_TO_COMPARE)
         losses = Losses(run, scope, options, summary, places.all)
         summary = _with_removed_from_files(summary, run, losses, options.dry_run)
+        if state.accepted_refusal == run.id - 1 and not losses.exceed(Run.of(run.site, run.id - 1)[0]):
+            options = options.but(force=True)
         decision = guard.decide(losses.evidence(signs), options, state.forced)
         if decision.refusal:
             return replace(summary, status=Status.REFUSED, error=decision.refusal)
@@ -55,7 +57,7 @@ def publish(job: Job, run: Run, location: Location, summary: Summary, signs: gua
             if options.dry_run:
                 return summary.warned(places.unread_warning)
             _store_plan(job, run, staged)
-            losses.record_size()
+            losses.record_size(options.force)
             staged.put_in_place()
         return deliver(summary, staged, places, run.site, options, job.start)
 

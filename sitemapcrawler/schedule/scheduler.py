@@ -87,7 +87,6 @@ class SiteRunner:
         self._start = start
         self._log = log
         self._retry = FIRST_RETRY
-        self._overrides_guard = False
         self._stopped_at: datetime | None = None
         self.stop = Event()
         """Ends the present check, and its run."""
@@ -110,14 +109,14 @@ class SiteRunner:
     def _cadence(self) -> Cadence:
         return self.site.cadence
 
-    def ask(self, overrides_guard: bool = False) -> None:
+    def ask(self) -> None:
         """Have it run at its next turn, unless it is running already."""
         if not self.is_running:
-            self._overrides_guard, self._stopped_at, self.is_asked = overrides_guard, None, True
+            self._stopped_at, self.is_asked = None, True
 
     def stop_until_next_time(self) -> None:
         """Stop its run, which would otherwise be resumed at once."""
-        self._stopped_at, self.is_asked, self._overrides_guard = self._now(), False, False
+        self._stopped_at, self.is_asked = self._now(), False
         self.stop.set()
 
     def check(self, by_timer: bool = False) -> None:
@@ -136,7 +135,7 @@ class SiteRunner:
             self.next_check = self.next_check or self._next_try()
         finally:
             if is_asked or self.is_running:
-                self.is_asked = self._overrides_guard = False
+                self.is_asked = False
             self.is_running = False
         if self.next_check != NEVER:
             self._log_lines(f"Next run at {w3c(self.next_check)}.")
@@ -158,11 +157,9 @@ class SiteRunner:
             self._log_lines("Resuming.")
         else:
             self._log_lines("Starting.")
-        self.is_running, site = True, self.site
-        if self._overrides_guard:
-            site = replace(site, job=replace(site.job, options=site.job.options.but(force=True)))
+        self.is_running = True
         try:
-            self._log_lines(self._start(site, self.stop))
+            self._log_lines(self._start(self.site, self.stop))
             clear_alert(self._job.scope.root, self._job.options, self._job.purpose)
         except SitemapCrawlerError as error:
             self._fail(error)

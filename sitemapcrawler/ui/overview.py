@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from starlette.responses import RedirectResponse, Response
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.fleet.status_page import audit_counts
 from sitemapcrawler.publish.published import locations_on_site
+from sitemapcrawler.publish.state import PublishState
 from sitemapcrawler.records.page import Page
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.reports.html.sites import site_list
@@ -49,7 +51,7 @@ def _result(context: Context, site: Site) -> dict[str, object]:
     return {
         "summary": summary,
         "run": run,
-        "can_override": _can_override(summary),
+        "can_override": _can_override(run, summary),
         "losses": _losses(context, run, summary, 0, _LOSSES_SHOWN),
         "files": files_to_serve(site, options),
         "parameters_to_drop": parameters,
@@ -67,9 +69,10 @@ def _last_ended(site: Site) -> tuple[Run, Summary]:
     raise UsageError("No run of this site has ended yet.")
 
 
-def _can_override(summary: Summary) -> bool:
-    """The guard names ``--force`` only where that would help."""
-    return summary.status is Status.REFUSED and "--force" in (summary.error or "")
+def _can_override(run: Run, summary: Summary) -> bool:
+    """The guard names ``--force`` only where that would help. After a later run, the loss is not shown."""
+    is_newest = run == Run.newest(run.site)
+    return is_newest and summary.status is Status.REFUSED and "--force" in (summary.error or "")
 
 
 def _losses(
@@ -115,6 +118,9 @@ def _override(context: Context, seen_run: str) -> None:
     """It is for the one refusal that the user saw, so a page that was left open overrides no later one."""
     with context.stored() as site:
         last = _last_ended(site) if site else None
-    if last is None or str(last[0].id) != seen_run or not _can_override(last[1]):
-        raise UsageError("The site has run again since that refusal, so it was not overridden.")
-    context.runner.ask(overrides_guard=True)
+        if last is None or str(last[0].id) != seen_run or not _can_override(*last):
+            raise UsageError("The site has run again since that refusal, so it was not overridden.")
+        refused = last[0]
+        state = PublishState.from_json(refused.site.state().layout)
+        refused.site.remember(layout=replace(state, accepted_refusal=refused.id).to_json())
+    context.runner.ask()

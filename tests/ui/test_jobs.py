@@ -3,14 +3,17 @@
 import re
 import signal
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 from io import BytesIO
 from threading import Event
 from zipfile import ZipFile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.delivery.conftest import PASSWORD, FTPHandler, ftp_server
 from tests.support.crawls import grow_tree, listed_in, wait_until
+from tests.support.in_process import ORIGIN, crawl_in_process, response
 from tests.support.reports import PHONE
 from tests.support.site import Reply
 
@@ -157,6 +160,30 @@ def test_sites_are_kept_fresh_and_a_refusal_is_overridden_once(site, app, page):
     follow(page, "18 removed")
     expect(page.locator(".rows a")).to_have_count(18)
     assert not site.requested("/bakery/")
+
+
+@pytest.mark.parametrize(
+    ("kept_then", "published"),
+    [(range(3), range(30)), (range(1, 13), range(30)), (range(14), range(14))],
+    ids=["more are lost", "others are lost", "fewer are lost"],
+)
+def test_publish_anyway_loses_no_page_that_was_not_shown(app, tmp_path, kept_then, published):
+    def crawl(pages):
+        def answer(url, headers):
+            links = "".join(f'<a href="/p/{number}">{number}</a>' for number in pages)
+            status = 200 if url.endswith("/") or "/p/" in url else 404
+            return response(url, f"<title>{url}</title><p>All about {url}</p>{links}", status)
+
+        with ThreadPoolExecutor() as threads:  # Playwright may have its event loop in this one.
+            return threads.submit(crawl_in_process, f"{ORIGIN}/", answer).result()
+
+    running = app(f'[[site]]\nurl = "{ORIGIN}/"\nevery = "never"\n')
+    crawl(range(30))
+    assert crawl(range(12)).removed == 18
+    assert running.post("run", {"action": "override", "run": "2"}).ok
+    assert (crawl(kept_then).status == "refused") == (len(published) == 30)
+    expected = {f"{ORIGIN}/", *(f"{ORIGIN}/p/{number}" for number in published)}
+    assert set(listed_in(tmp_path / "sitemaps")) == expected
 
 
 def test_any_url_is_explained_and_a_rule_shows_its_cost_before_it_is_saved(site, run, app, page):
