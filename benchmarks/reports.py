@@ -10,9 +10,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import Figure
+from sitemapcrawler.audits.files.check import EntryTables
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.report import Command, Report
-from sitemapcrawler.audits.sitemaps import EntryTables
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.tables import Health, UrlRow
 from sitemapcrawler.reports.html.report import render

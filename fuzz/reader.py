@@ -15,9 +15,9 @@ from xml.parsers import expat
 import atheris
 
 with atheris.instrument_imports(include=["sitemapcrawler"]):
-    from sitemapcrawler.audits.entries import MediaChecks, ValueChecks, check_location
+    from sitemapcrawler.audits.files.entries import MediaChecks, ValueChecks, check_location
+    from sitemapcrawler.audits.files.hreflang import HreflangChecks
     from sitemapcrawler.audits.finding import FileFindings
-    from sitemapcrawler.audits.hreflang import HreflangChecks
     from sitemapcrawler.cli.sitemaps import fields_of
     from sitemapcrawler.sitemap.read.mending import Mending, entry_of
     from sitemapcrawler.sitemap.read.reader import read

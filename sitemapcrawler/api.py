@@ -8,10 +8,10 @@ from pathlib import Path
 from threading import Event
 
 from sitemapcrawler.audits.baseline import Baseline, read_baseline
+from sitemapcrawler.audits.files.check import check_sitemap
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.report import Report, require_known_codes
-from sitemapcrawler.audits.site import audit as audit_site
-from sitemapcrawler.audits.sitemaps import check_sitemap
+from sitemapcrawler.audits.site.audit import audit as audit_site
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher

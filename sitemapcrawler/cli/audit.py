@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from sitemapcrawler.audits.baseline import Baseline, baseline_of, read_baseline, write_baseline
+from sitemapcrawler.audits.files.check import check_sitemap
 from sitemapcrawler.audits.report import Report, require_known_codes
-from sitemapcrawler.audits.sitemaps import check_sitemap
 from sitemapcrawler.cli.flags import Callback, GroupedCommand, takes
 from sitemapcrawler.cli.sitemaps import address_value, follow_flag, location_flag, opened
 from sitemapcrawler.cli.terminal import say, shown_progress
@@ -189,7 +189,7 @@ def audit_command(
       sitemapcrawler audit https://staging.example.com/ --public-url https://example.com/ --fail-on warning
       sitemapcrawler audit ./dist --public-url https://example.com/ --baseline known.json
     """
-    from sitemapcrawler.audits.site import audit
+    from sitemapcrawler.audits.site.audit import audit
     from sitemapcrawler.runs.job import Job
 
     job = Job.of(site, options)
@@ -232,7 +232,7 @@ def redirects_command(
       sitemapcrawler redirects old-sitemap.xml --to https://new.example.com/
       sitemapcrawler redirects pages.xlsx --to https://example.com/ --map map.csv --export moves.xlsx
     """
-    from sitemapcrawler.audits.moves import check_moves
+    from sitemapcrawler.audits.site.moves import check_moves
     from sitemapcrawler.runs.job import Job
 
     job = Job.of(new_site, options.but(public_url=None))

@@ -9,7 +9,7 @@ import click
 from pydantic import TypeAdapter
 
 from sitemapcrawler.audits.finding import FindingIndex, codes_of
-from sitemapcrawler.audits.record import recorded_findings
+from sitemapcrawler.audits.site.record import recorded_findings
 from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.recorded import audit_flag, recorded_site
 from sitemapcrawler.cli.terminal import say, show

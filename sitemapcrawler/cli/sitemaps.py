@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from sitemapcrawler.audits.diff import Difference, differences
-from sitemapcrawler.audits.repair import repair
+from sitemapcrawler.audits.files.diff import Difference, differences
+from sitemapcrawler.audits.files.repair import repair
 from sitemapcrawler.cli.flags import GroupedCommand, takes
 from sitemapcrawler.cli.terminal import MARKS, say, show, warn
 from sitemapcrawler.errors import UsageError

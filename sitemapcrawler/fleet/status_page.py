@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from sitemapcrawler.audits.baseline import new_findings, read_baseline
 from sitemapcrawler.audits.codes import CODES, Code, Severity
-from sitemapcrawler.audits.record import recorded_findings
+from sitemapcrawler.audits.site.record import recorded_findings
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import SitemapCrawlerError, UsageError
 from sitemapcrawler.fleet.status import SiteStatus, statuses

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.links import broken_links, how_found, with_links, with_origins
 from sitemapcrawler.audits.report import Command, Report
-from sitemapcrawler.audits.tables import RunTables
-from sitemapcrawler.audits.verdicts import FAULT_CODES
+from sitemapcrawler.audits.site.links import broken_links, how_found, with_links, with_origins
+from sitemapcrawler.audits.site.tables import RunTables
+from sitemapcrawler.audits.site.verdicts import FAULT_CODES
 from sitemapcrawler.judge.outcomes import in_words
 from sitemapcrawler.publish.published import locations_on_site
 from sitemapcrawler.records.page import FAILED_OUTCOMES, Outcome

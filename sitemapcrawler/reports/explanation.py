@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.record import recorded_findings
+from sitemapcrawler.audits.site.record import recorded_findings
 from sitemapcrawler.content.edits import marked
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.judge.advice import KEEP, next_step

@@ -18,7 +18,7 @@ from click import style
 from sitemapcrawler.audits.codes import Code, Severity
 from sitemapcrawler.audits.finding import FIELDS, Finding
 from sitemapcrawler.audits.report import Report
-from sitemapcrawler.audits.sample import estimate
+from sitemapcrawler.audits.site.sample import estimate
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.sitemap.write.writer import escaped
 from sitemapcrawler.text import counted, printable, shortened, spreadsheet_cell, without_passwords

@@ -11,7 +11,7 @@ from sitemapcrawler.audits.baseline import Baseline, baseline_of, new_findings, 
 from sitemapcrawler.audits.codes import Severity
 from sitemapcrawler.audits.finding import FIELDS, Finding
 from sitemapcrawler.audits.report import Report
-from sitemapcrawler.audits.site import audit
+from sitemapcrawler.audits.site.audit import audit
 from sitemapcrawler.delivery.alerts import post, send_heartbeat
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.reports.destination import write_report

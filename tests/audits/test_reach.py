@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitemapcrawler.audits.sample import shares
+from sitemapcrawler.audits.site.sample import shares
 from tests.support.site import Reply, Site
 from tests.support.sitemaps import index, url, urlset
 

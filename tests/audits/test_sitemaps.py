@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sitemapcrawler.audits.sitemaps import SitemapChecks
+from sitemapcrawler.audits.files.check import SitemapChecks
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import sitemap_file
 from sitemapcrawler.options.fields import Options

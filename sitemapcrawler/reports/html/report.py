@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from sitemapcrawler import urls
 from sitemapcrawler.audits.codes import CODES, Severity
 from sitemapcrawler.audits.report import Command, Report
-from sitemapcrawler.audits.sample import estimate
+from sitemapcrawler.audits.site.sample import estimate
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.reports.html import charts, labels
 from sitemapcrawler.reports.html.data import page_data

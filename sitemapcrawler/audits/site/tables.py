@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from operator import itemgetter
 
-from sitemapcrawler.audits.chains import RedirectChain, follow, redirect_of
 from sitemapcrawler.audits.finding import Finding, codes_of, health_of
 from sitemapcrawler.audits.report import Tables
-from sitemapcrawler.audits.verdicts import Verdicts
+from sitemapcrawler.audits.site.chains import RedirectChain, follow, redirect_of
+from sitemapcrawler.audits.site.verdicts import Verdicts
 from sitemapcrawler.publish.published import locations_by_file
 from sitemapcrawler.records.page import FAILED_OUTCOMES, LinkKind, Outcome
 from sitemapcrawler.records.tables import Health, HopRow, LinkRow, PartRow, UrlRow

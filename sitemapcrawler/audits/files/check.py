@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.entries import MediaChecks, ValueChecks, check_location, media_of
+from sitemapcrawler.audits.files.entries import MediaChecks, ValueChecks, check_location, media_of
+from sitemapcrawler.audits.files.hreflang import HreflangChecks, ListedAlternate, one_for_each_set
 from sitemapcrawler.audits.finding import FileFindings, Finding, codes_of, health_of
-from sitemapcrawler.audits.hreflang import HreflangChecks, ListedAlternate, one_for_each_set
 from sitemapcrawler.audits.report import Command, Report, Tables
 from sitemapcrawler.http.client import Fetcher, run_blocking
 from sitemapcrawler.http.start import read_robots

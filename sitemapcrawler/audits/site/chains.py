@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from http import HTTPStatus
 
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.verdicts import DEAD_ENDS, Verdicts
+from sitemapcrawler.audits.site.verdicts import DEAD_ENDS, Verdicts
 from sitemapcrawler.records.page import MAX_REDIRECTS, Outcome
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.pages import PageDetails, Pages

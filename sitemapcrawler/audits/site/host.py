@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import datetime
 
 from sitemapcrawler import urls
+from sitemapcrawler.audits.files.check import MAX_ROBOTS_HOSTS, SitemapChecks, about_file
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.sitemaps import MAX_ROBOTS_HOSTS, SitemapChecks, about_file
 from sitemapcrawler.extract.extractor import Extractor
 from sitemapcrawler.http.client import Fetcher, run_blocking
 from sitemapcrawler.http.cookies import CookieJar

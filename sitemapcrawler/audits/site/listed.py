@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from sitemapcrawler import variants
-from sitemapcrawler.audits.chains import follow
+from sitemapcrawler.audits.files.hreflang import BrokenPair, HreflangChecks, one_for_each_set
 from sitemapcrawler.audits.finding import Finding, some_of
-from sitemapcrawler.audits.hreflang import BrokenPair, HreflangChecks, one_for_each_set
-from sitemapcrawler.audits.verdicts import Verdicts
+from sitemapcrawler.audits.site.chains import follow
+from sitemapcrawler.audits.site.verdicts import Verdicts
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.judge.lastmod import build_time, declared_lastmod
 from sitemapcrawler.judge.thin_pages import ThinPages

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sitemapcrawler import urls, variants
-from sitemapcrawler.audits.chains import RedirectChain, Stop, follow
-from sitemapcrawler.audits.crawl import audit_job, audit_run, crawl, named_origins, with_other_hosts
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.host import Host
-from sitemapcrawler.audits.record import record_findings
 from sitemapcrawler.audits.report import Command, Report
-from sitemapcrawler.audits.tables import RunTables
-from sitemapcrawler.audits.verdicts import DEAD_ENDS, PageFault, Verdicts
+from sitemapcrawler.audits.site.chains import RedirectChain, Stop, follow
+from sitemapcrawler.audits.site.crawl import audit_job, audit_run, crawl, named_origins, with_other_hosts
+from sitemapcrawler.audits.site.host import Host
+from sitemapcrawler.audits.site.record import record_findings
+from sitemapcrawler.audits.site.tables import RunTables
+from sitemapcrawler.audits.site.verdicts import DEAD_ENDS, PageFault, Verdicts
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.formats import read_pairs

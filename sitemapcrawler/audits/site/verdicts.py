@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from sitemapcrawler import urls
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.host import GOOGLEBOT
+from sitemapcrawler.audits.site.host import GOOGLEBOT
 from sitemapcrawler.judge.outcomes import OutcomeRules, in_words
 from sitemapcrawler.judge.stand_ins import MIN_ALIKE_PAGES
 from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, StandIn, Verdict

@@ -7,17 +7,17 @@ from itertools import filterfalse
 from pathlib import Path
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits import sample
-from sitemapcrawler.audits.comparison import Comparison, notes_on_other_hosts
-from sitemapcrawler.audits.crawl import audit_job, audit_run, crawl, named_origins, with_other_hosts
+from sitemapcrawler.audits.files.check import Listed, SitemapChecks
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.host import Host, blocked_files, discover, enter, remote_file, robots_findings
-from sitemapcrawler.audits.listed import Sitemaps
-from sitemapcrawler.audits.record import Recheck, compared, record_findings, recorded_findings
 from sitemapcrawler.audits.report import Command, Report
-from sitemapcrawler.audits.sitemaps import Listed, SitemapChecks
-from sitemapcrawler.audits.tables import RunTables
-from sitemapcrawler.audits.verdicts import Verdicts
+from sitemapcrawler.audits.site import sample
+from sitemapcrawler.audits.site.comparison import Comparison, notes_on_other_hosts
+from sitemapcrawler.audits.site.crawl import audit_job, audit_run, crawl, named_origins, with_other_hosts
+from sitemapcrawler.audits.site.host import Host, blocked_files, discover, enter, remote_file, robots_findings
+from sitemapcrawler.audits.site.listed import Sitemaps
+from sitemapcrawler.audits.site.record import Recheck, compared, record_findings, recorded_findings
+from sitemapcrawler.audits.site.tables import RunTables
+from sitemapcrawler.audits.site.verdicts import Verdicts
 from sitemapcrawler.http.start import RobotsFile
 from sitemapcrawler.inputs.sitemaps import SitemapFile, page_locations, sitemap_file
 from sitemapcrawler.inputs.tables_as_sitemaps import LeftOutRows, TableOptions

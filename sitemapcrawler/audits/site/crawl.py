@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from sitemapcrawler import urls
+from sitemapcrawler.audits.files.check import MAX_ROBOTS_HOSTS
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.host import Host, robots_findings
-from sitemapcrawler.audits.sitemaps import MAX_ROBOTS_HOSTS
+from sitemapcrawler.audits.site.host import Host, robots_findings
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import run_blocking
 from sitemapcrawler.http.start import CannotCrawlError, crawl_delay, read_robots

@@ -3,11 +3,17 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from sitemapcrawler.audits.chains import follow, with_advice
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.links import broken_links, with_links, with_origins
-from sitemapcrawler.audits.listed import AlternateChecks, ContentChecks, LastmodChecks, Sitemaps, broken_media
-from sitemapcrawler.audits.verdicts import PageFault, Verdicts
+from sitemapcrawler.audits.site.chains import follow, with_advice
+from sitemapcrawler.audits.site.links import broken_links, with_links, with_origins
+from sitemapcrawler.audits.site.listed import (
+    AlternateChecks,
+    ContentChecks,
+    LastmodChecks,
+    Sitemaps,
+    broken_media,
+)
+from sitemapcrawler.audits.site.verdicts import PageFault, Verdicts
 from sitemapcrawler.judge import outcomes
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, Page, Verdict

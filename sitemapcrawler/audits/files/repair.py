@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.sitemaps import directories
+from sitemapcrawler.audits.files.check import directories
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import SitemapFile, Walk

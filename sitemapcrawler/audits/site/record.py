@@ -7,13 +7,13 @@ from functools import cached_property
 
 from sitemapcrawler import urls
 from sitemapcrawler.audits.baseline import baseline_of, beside, new_findings
-from sitemapcrawler.audits.chains import RedirectChain, follow
 from sitemapcrawler.audits.codes import PAGE_CODES
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.host import Host
-from sitemapcrawler.audits.listed import Sitemaps
 from sitemapcrawler.audits.report import Report
-from sitemapcrawler.audits.verdicts import FAULT_CODES, Verdicts
+from sitemapcrawler.audits.site.chains import RedirectChain, follow
+from sitemapcrawler.audits.site.host import Host
+from sitemapcrawler.audits.site.listed import Sitemaps
+from sitemapcrawler.audits.site.verdicts import FAULT_CODES, Verdicts
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.findings import AuditRecord, load_findings, save_findings
 from sitemapcrawler.store.listings import Listings

@@ -1,0 +1,1 @@
+"""What can be told from sitemap files alone: no page is requested."""
