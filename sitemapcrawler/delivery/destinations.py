@@ -153,14 +153,14 @@ def connect(url: str, options: Options) -> Iterator[Destination]:
 
 
 def _server(address: SplitResult, timeout: float) -> Server:
-    host, (user, password) = address.hostname or "", _login(address)
+    user, password = _login(address)
     if address.scheme == "sftp":
         from sitemapcrawler.delivery.sftp import SftpServer
 
-        return SftpServer(host, address.port, user, password, timeout)
+        return SftpServer(address, user, password, timeout)
     from sitemapcrawler.delivery.ftp import FtpServer
 
-    return FtpServer(host, address.port, user, password, timeout, needs_trust=address.scheme == "ftps")
+    return FtpServer(address, user, password, timeout)
 
 
 def _login(address: SplitResult) -> tuple[str | None, str | None]:

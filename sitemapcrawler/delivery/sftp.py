@@ -5,6 +5,7 @@ import re
 import shlex
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import SplitResult
 
 import paramiko
 from paramiko.hostkeys import HostKeyEntry, InvalidHostKey
@@ -26,10 +27,9 @@ class SftpServer:
 
     warning: str | None = None
 
-    def __init__(
-        self, host: str, port: int | None, user: str | None, password: str | None, timeout: float
-    ) -> None:
-        config = _ssh_config(host)
+    def __init__(self, address: SplitResult, user: str | None, password: str | None, timeout: float) -> None:
+        config_text = _text_of(Path("~/.ssh/config").expanduser())
+        config = paramiko.SSHConfig.from_text(config_text).lookup(address.hostname or "")
         own_files = _file_names(config.get("userknownhostsfile", _OWN_KNOWN_HOSTS))
         self._client = client = paramiko.SSHClient()
         client.set_missing_host_key_policy(_RefuseUnknownHost())
@@ -38,7 +38,7 @@ class SftpServer:
         try:
             client.connect(
                 config["hostname"],
-                port or int(config.get("port", SSH_PORT)),
+                address.port or int(config.get("port", SSH_PORT)),
                 user or config.get("user"),
                 password,
                 key_filename=[name for name in config.get("identityfile", ()) if Path(name).is_file()],
@@ -126,10 +126,6 @@ class _RefuseUnknownHost(paramiko.MissingHostKeyPolicy):
 def _file_names(value: str) -> list[str]:
     """As in OpenSSH, a backslash escapes little but a space, so that a Windows path stays whole."""
     return shlex.split(re.sub(r"\\(?! )", r"\\\\", value))
-
-
-def _ssh_config(host: str) -> paramiko.SSHConfigDict:
-    return paramiko.SSHConfig.from_text(_text_of(Path("~/.ssh/config").expanduser())).lookup(host)
 
 
 def _add_known_hosts(known: paramiko.HostKeys, files: list[Path]) -> None:

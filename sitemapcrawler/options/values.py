@@ -14,6 +14,7 @@ from sitemapcrawler.dates import parse_date, utc
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)")
 _UPLOAD_SCHEMES = ("s3", "gs", "sftp", "ftp", "ftps")
+_FTP_CERTIFICATE = re.compile(r"certificate=(?:none|(?:[0-9A-Fa-f]{2}:?){32})")
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f]*", re.ASCII)
 
 
@@ -45,10 +46,15 @@ def _upload_address(text: str) -> str:
         has_host = bool(parts.hostname) and parts.port != 0
     except ValueError:
         has_host = False
-    if not has_host or parts.scheme not in _UPLOAD_SCHEMES or parts.query or parts.fragment:
+    if not has_host or parts.scheme not in _UPLOAD_SCHEMES or parts.fragment:
         raise ValueError(
             "should look like s3://bucket/folder, gs://bucket/folder, sftp://user@host/folder or "
             "ftp://user@host/folder, with any / ? # or @ in a password percent-encoded"
+        )
+    if parts.query and not (parts.scheme.startswith("ftp") and _FTP_CERTIFICATE.fullmatch(parts.query)):
+        raise ValueError(
+            "may have a ? only for FTP's ?certificate=, with a SHA-256 fingerprint or none. "
+            "In a password, write ? as %3F"
         )
     if "@" in parts.path or not text.isprintable():
         raise ValueError("has an @ or a control character after its host. Write an @ as %40, and a / as %2F")

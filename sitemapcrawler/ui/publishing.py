@@ -88,13 +88,16 @@ def _shown(destination: str) -> Form:
     parts = urlsplit(destination)
     server, user = parts.netloc.rpartition("@")[2], unquote(parts.username or "")
     folder = unquote(parts.path).removeprefix("/~/")
+    if parts.query:
+        server += f"?{parts.query}"
     return Form({"scheme": parts.scheme or "ftps", "server": server, "user": user, "folder": folder})
 
 
 def _destination(form: Form, stored: str) -> str | None:
     scheme, server, user, folder = (form[key].strip() for key in ("scheme", "server", "user", "folder"))
     server = server.removeprefix(f"{scheme}://").rstrip("/")
-    if not server or set(server) & set("/@?# "):
+    host, mark, query = server.partition("?")
+    if not host or set(server) & set("/@# "):
         form.errors["server"] = "This should be just the name, such as ftp.example.com, and any :port."
     login = ""
     if scheme not in _BUCKETS:
@@ -112,7 +115,7 @@ def _destination(form: Form, stored: str) -> str | None:
     if not form.errors:
         with form.checking("server"):
             destination: str = read_option(
-                "upload", f"{scheme}://{login}{server}/{quote(folder.lstrip('/'))}"
+                "upload", f"{scheme}://{login}{host}/{quote(folder.lstrip('/'))}{mark}{query}"
             )
         with form.checking("scheme"):
             check_upload(f"{scheme}://")

@@ -1,6 +1,7 @@
 import getpass
 import gzip
 import os
+import re
 import shutil
 import signal
 import stat
@@ -20,6 +21,8 @@ from sitemapcrawler.publish.robots import SiteRobots
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.runs.build import write_sitemap
 from sitemapcrawler.sitemap.entry import Entry
+from tests.delivery.conftest import TLS_FTPHandler, ftp_server
+from tests.support.certificates import self_signed
 from tests.support.crawls import grow_tree, listed_in, snapshot, wait_until
 from tests.support.publishing import NOW, ROOT, numbered, publish, served
 
@@ -232,16 +235,53 @@ def test_a_folder_that_cannot_be_listed_does_not_pass_for_an_empty_one(ftp, send
     assert ftp.files() == {"robots.txt": RULES}
 
 
-def test_ftp_uses_tls_where_the_server_has_it(ftps, send, monkeypatch):
+def logins_at(server):
+    logins, log_in = [], server.handler.ftp_USER
+    server.handler.ftp_USER = lambda handler, name: (logins.append(name), log_in(handler, name))
+    return logins
+
+
+@pytest.mark.parametrize("scheme", ["ftp", "ftps"])
+def test_a_certificate_that_is_not_trusted_gets_no_login_until_the_address_names_it(
+    ftps, send, monkeypatch, scheme
+):
     monkeypatch.delenv("SSL_CERT_FILE")
-    summary = send(ftps.url.replace("ftps:", "ftp:"), ["a"])
+    url, logins = ftps.url.replace("ftps:", f"{scheme}:"), logins_at(ftps)
+    refusal = send(url, ["a"]).error
+    assert "certificate verify failed" in refusal
+    assert "not the one that the address names" in send(f"{url}?certificate={'0' * 64}", ["a"]).error
+    assert logins == []
+    (advised,) = re.findall(r"\?certificate=\w+", refusal)
+    openssl = ["openssl", "x509", "-noout", "-fingerprint", "-sha256", "-in", ftps.handler.certfile]
+    printed = subprocess.check_output(openssl, text=True).strip().partition("=")[2]
+    for page, ending in enumerate([advised, f"?certificate={printed}"]):
+        summary = send(url + ending, [str(page)])
+        assert (summary.error, summary.warnings) == (None, ())
+        assert ftps.files() == snapshot(send.out)
+
+
+def test_a_shared_host_is_trusted_under_the_name_in_its_certificate(tmp_path, send, monkeypatch):
+    certificate = str(self_signed(tmp_path, "localhost"))
+    monkeypatch.setenv("SSL_CERT_FILE", certificate)
+    with ftp_server("ftp", TLS_FTPHandler, tmp_path / "server", certfile=certificate) as server:
+        assert "The certificate is for localhost" in send(server.url, ["a"]).error
+        summary = send(server.url.replace("127.0.0.1", "localhost"), ["a"])
     assert (summary.error, summary.warnings) == (None, ())
+
+
+def test_another_machine_with_no_tls_gets_no_login_until_the_address_allows_it(ftp, send, monkeypatch):
+    monkeypatch.setattr("sitemapcrawler.delivery.ftp._is_this_machine", lambda ip: False)
+    logins = logins_at(ftp)
+    assert "?certificate=none" in send(ftp.url, ["a"]).error
+    assert logins == []
+    summary = send(f"{ftp.url}?certificate=none", ["a"])
+    assert summary.error is None
+    assert "in the clear" in summary.warnings[0]
 
 
 def test_ftp_warns_where_the_server_has_no_tls_and_ftps_sends_no_login(ftp, send):
     assert "in the clear" in send(ftp.url, ["a"]).warnings[0]
-    logins = []
-    ftp.handler.ftp_USER = lambda handler, name: logins.append(name)
+    logins = logins_at(ftp)
     assert send(ftp.url.replace("ftp:", "ftps:"), ["a"]).error
     assert logins == []
 
@@ -327,14 +367,9 @@ def test_ftp_takes_its_login_from_netrc_and_names_no_password(ftp, home, send):
     assert ftp.files() == snapshot(send.out)
 
 
-def test_ftps_refuses_a_certificate_that_is_not_trusted(ftps, send, monkeypatch):
-    monkeypatch.delenv("SSL_CERT_FILE")
-    assert "certificate verify failed" in send(ftps.url, ["a"]).error
-
-
 @pytest.mark.parametrize(
     "url",
-    ["/var/www", "https://a.example/", "s3://", "ftp://me:top/secret@host/", "ftp://me:top#secret@host/"],
+    ["/var/www", "https://a.example/", "s3://", "ftp://me:top/secret@host/", "ftp://me:top#secret@host/", "ftp://me:21?secret@host/", "ftp://host/?certificate=secret", "sftp://host/?certificate=none"],
 )
 def test_a_wrong_destination_is_refused_without_being_quoted(url):
     with pytest.raises(UsageError, match=r"--upload: the value") as refusal:

@@ -161,11 +161,20 @@ def test_a_stored_secret_is_never_shown(app, here):
     assert running.config.stat().st_mode & 0o077 == 0
 
 
+def test_an_ftp_servers_certificate_is_given_after_its_name(app, here):
+    running = app(one_site(here))
+    server = f"{here}?certificate={'ab' * 32}"
+    login = {"scheme": "ftp", "server": server, "user": "me", "password": "pw", "folder": "/www"}
+    running.post("publish", {**login, "action": "save"})
+    assert table_of(running)["upload"] == f"ftp://me:pw@{here}/www?certificate={'ab' * 32}"
+    assert server in running.get("publish").text
+
+
 def test_a_stored_secret_goes_to_no_other_address(app, here, there):
     upload = f"ftps://me:secret@{here}/www"
     running = app(f'{one_site(here)}auth = "me:secret"\nheader = ["Cookie: a=secret"]\nupload = "{upload}"\n')
     login = {"scheme": "ftps", "server": here, "user": "me", "folder": "/new", "action": "save"}
-    for other in ({"server": there}, {"scheme": "ftp"}, {"user": "you"}):
+    for other in ({"server": there}, {"scheme": "ftp"}, {"user": "you"}, {"server": f"{here}?certificate=none"}):
         assert "Type the password" in running.post("publish", login | other).text
     running.post("publish", login)
     running.post("settings", {"url": f"http://{there}/"})
