@@ -153,7 +153,7 @@ def _ways_to_trust(address: SplitResult, timeout: float) -> str:
     )
     if not names or address.hostname in names:
         return by_fingerprint
-    return f"The certificate is for {names[0]}. If that is your host's server, use that name. {by_fingerprint}"
+    return f"The certificate is for {names[0]}. If that is your server, use that name. {by_fingerprint}"
 
 
 @contextmanager

@@ -11,20 +11,23 @@ from datetime import datetime
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
+from sitemapcrawler.extract.extractor import Extractor
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.folder import BuildFolder
-from sitemapcrawler.http.messages import HttpRequest
+from sitemapcrawler.http.messages import HttpRequest, HttpResponse
 from sitemapcrawler.inputs.sitemaps import page_records, sitemap_file, start_page
-from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.judge.evidence import Evidence, name_key
 from sitemapcrawler.judge.lastmod import is_believable
+from sitemapcrawler.judge.stand_ins import made_up_url
 from sitemapcrawler.publish.published import MARK_WITHIN_BYTES, has_any_mark, on_site
-from sitemapcrawler.records.page import LastmodSource, Outcome
+from sitemapcrawler.records.page import HTML_TYPES, Facts, LastmodSource, Outcome
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.records.visit import Source
 from sitemapcrawler.robots import Robots, is_unreadable
 from sitemapcrawler.runs.begin import exclusive_run
 from sitemapcrawler.runs.counts import Examples
 from sitemapcrawler.runs.job import Job, LiveSitemap
+from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 from sitemapcrawler.store.database import Database, batches
 from sitemapcrawler.store.pages import PageRow
@@ -33,6 +36,7 @@ from sitemapcrawler.store.sites import Site
 from sitemapcrawler.store.visits import UrlRecord
 
 _ONLY_READING = {"git": None, "upload": None, "webhook": None, "notify": (), "heartbeat": None}
+_MAX_LINKS_TRIED = 5
 _NOT_GIVEN = (Outcome.HTTP_ERROR, Outcome.UNREACHABLE, Outcome.ROBOTS_BLOCKED)
 
 
@@ -48,7 +52,7 @@ def live_run(job: Job) -> Iterator[tuple[Job, Run] | None]:
         options = options.but(auth=None, header=())
     fetcher = Fetcher(options, job.scope.root)
     try:
-        sitemaps, whose = _sitemaps(job.scope.root, fetcher)
+        sitemaps, whose = _sitemaps(job, fetcher)
         dates = dict(_pages(job, sitemaps, fetcher))
     except RefusedError as error:
         raise RefusedError(
@@ -83,17 +87,40 @@ def _live_summary(site: Site) -> Summary | None:
     return summary if summary and summary.status is Status.DRY_RUN else None
 
 
-def _sitemaps(root: str, fetcher: Fetcher) -> tuple[list[str], LiveSitemap]:
+def _sitemaps(job: Job, fetcher: Fetcher) -> tuple[list[str], LiveSitemap]:
     """The one at the usual address or, if there is none, those on the site that robots.txt names."""
+    root = job.scope.root
     usual = root + ENTRY_POINT
     response = fetcher.get(usual, max_bytes=MARK_WITHIN_BYTES)
-    if response.status not in (404, 410):
+    is_fallback = response.media_type in HTML_TYPES and _is_fallback(usual, job, fetcher)
+    if response.status not in (404, 410) and not is_fallback:
         return [usual], LiveSitemap.OURS if has_any_mark(response.body) else LiveSitemap.ITS_OWN
     robots = fetcher.get(f"{urls.origin(root)}/robots.txt")
     if is_unreadable(robots.status):
         raise RefusedError(f"{robots.url} answers with status {robots.status}.")
     named = (_within(root, value) for _, value in Robots(robots.body).sitemaps)
     return [url for url in named if url and url != usual], LiveSitemap.ITS_OWN
+
+
+def _is_fallback(url: str, job: Job, fetcher: Fetcher) -> bool:
+    """Whether the URL gives the page that an app has for every unknown address, and not a holding page."""
+    root, extractor = job.scope.root, Extractor(Scope.around(job.scope.root), job.options)
+
+    def facts_of(response: HttpResponse) -> Facts:
+        return extractor.extract(response.url, response.status, response.headers, response.body)
+
+    page = facts_of(fetcher.get(url))
+    if not page.is_page or name_key(page) != name_key(facts_of(fetcher.get(made_up_url(root)))):
+        return False
+    # A holding page has something to say, is not the site's own start page, and leaves no other page.
+    if page.app_shell:
+        return not page.looks_like_challenge
+    built_start = job.folder and facts_of(BuildFolder(job.folder, root).respond(HttpRequest(root)))
+    if built_start and built_start.fingerprint == page.fingerprint:
+        return True
+    linked = [link for link in page.links if link.startswith(root)][:_MAX_LINKS_TRIED]
+    others = (facts_of(fetcher.get(link)) for link in (root, *linked))
+    return any(other.is_page and other.has_html and name_key(other) != name_key(page) for other in others)
 
 
 def _pages(job: Job, sitemaps: list[str], fetcher: Fetcher) -> Iterator[tuple[str, datetime | None]]:

@@ -369,7 +369,16 @@ def test_ftp_takes_its_login_from_netrc_and_names_no_password(ftp, home, send):
 
 @pytest.mark.parametrize(
     "url",
-    ["/var/www", "https://a.example/", "s3://", "ftp://me:top/secret@host/", "ftp://me:top#secret@host/", "ftp://me:21?secret@host/", "ftp://host/?certificate=secret", "sftp://host/?certificate=none"],
+    [
+        "/var/www",
+        "https://a.example/",
+        "s3://",
+        "ftp://me:top/secret@host/",
+        "ftp://me:top#secret@host/",
+        "ftp://me:21?secret@host/",
+        "ftp://host/?certificate=secret",
+        "sftp://host/?certificate=none",
+    ],
 )
 def test_a_wrong_destination_is_refused_without_being_quoted(url):
     with pytest.raises(UsageError, match=r"--upload: the value") as refusal:

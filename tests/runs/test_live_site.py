@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.command import NOW
-from tests.support.site import Site
+from tests.support.site import Reply, Site
 
 OLD = "2025-03-04T10:00:00Z"
 
@@ -80,4 +80,41 @@ def test_nothing_is_published_while_the_live_site_is_down(site, compare, path, r
     site.page(path, **reply)
     done = compare({"a.html": page("a")}, "--retries", "0", exit=3)
     assert "--compare-live" in done.said
+    assert done.files == {}
+
+
+SHELL = '<title>App</title><div id="app"></div><noscript>Turn on</noscript><script src="/app.js"></script>'
+
+
+@pytest.mark.parametrize(
+    ("fallback", "pages"),
+    [
+        (SHELL, {}),
+        (page("lost"), {"/": page("home")}),
+        (page("home") + '<a href="/a.html">A</a>', {"/a.html": page("a")}),
+        ('<a href="a.html">x</a>', {}),
+    ],
+    ids=["shell", "page of its own", "earlier start page", "start page as built"],
+)
+def test_a_site_that_gives_its_fallback_page_has_no_sitemap_yet(site, compare, fallback, pages):
+    site.route(".*", lambda hit: Reply(body=fallback))
+    for path, body in ({"/": fallback} | pages).items():
+        site.page(path, body=body)
+    assert "no sitemap yet" in compare({"a.html": page("a")}).said
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"body": '<title>Club</title><h1>Back soon</h1><a href="/a.html">Retry</a><script>wait()</script>'},
+        {"main": "Back soon"},
+        {"body": '<meta name="robots" content="noindex"><script>solve()</script>'},
+    ],
+    ids=["the same", "with its address", "challenge"],
+)
+def test_a_holding_page_on_every_address_is_a_site_that_is_down(site, compare, reply):
+    site.route(".*", lambda hit: Reply(**reply))
+    site.page("/", **reply)
+    done = compare({"a.html": page("a")}, exit=3)
+    assert "cannot read the live site" in done.said
     assert done.files == {}

@@ -174,7 +174,12 @@ def test_a_stored_secret_goes_to_no_other_address(app, here, there):
     upload = f"ftps://me:secret@{here}/www"
     running = app(f'{one_site(here)}auth = "me:secret"\nheader = ["Cookie: a=secret"]\nupload = "{upload}"\n')
     login = {"scheme": "ftps", "server": here, "user": "me", "folder": "/new", "action": "save"}
-    for other in ({"server": there}, {"scheme": "ftp"}, {"user": "you"}, {"server": f"{here}?certificate=none"}):
+    for other in (
+        {"server": there},
+        {"scheme": "ftp"},
+        {"user": "you"},
+        {"server": f"{here}?certificate=none"},
+    ):
         assert "Type the password" in running.post("publish", login | other).text
     running.post("publish", login)
     running.post("settings", {"url": f"http://{there}/"})
