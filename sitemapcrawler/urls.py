@@ -139,6 +139,15 @@ def twins(url: str) -> list[str]:
     return [f"{scheme}://{www}{bare}" for scheme in ("http", "https") for www in ("", "www.")]
 
 
+def on_site(url: str, root: str) -> str | None:
+    """The URL at the origin of ``root``, if it is there or on its https or ``www`` twin."""
+    if url.startswith(root):
+        return url
+    if not url.startswith(("http://", "https://")) or origin(url) not in twins(origin(root)):
+        return None
+    return origin(root) + target(url)
+
+
 def directory(url: str) -> str:
     """The URL up to the last slash of its path."""
     return url.partition("?")[0].rpartition("/")[0] + "/"

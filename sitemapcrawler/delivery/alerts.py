@@ -33,11 +33,6 @@ _ZERO_WIDTH_SPACE = "\u200b"
 _DROPPED_PING = re.compile(rb"OK \(([a-z ]{1,40})\)")
 
 
-def check_notify(options: Options) -> None:
-    """Raise for an address that would fail only when there is something to tell."""
-    _services(options)
-
-
 def notify(summary: Summary, options: Options) -> Summary:
     """Send the alert and the heartbeat that a finished run calls for."""
     failures = []
@@ -59,7 +54,7 @@ def post(
 ) -> str | None:
     """``detail`` may quote the site. The webhook also gets the summary, with ``more`` fields."""
     title = f"sitemapcrawler: {summary.site} {headline}"
-    failures = _notify_services(title, detail, bool(summary.error), options)
+    failures = _tell_services(title, detail, bool(summary.error), options)
     if options.webhook:
         # Slack and Mattermost refuse a post with no "text", and Slack takes any <...> in it for markup.
         text = f"{title}\n{_as_code(detail, MAX_WEBHOOK_TEXT)}".replace("<", "&lt;")
@@ -86,9 +81,9 @@ def _post_json(webhook: str, fields: Mapping[str, object], options: Options) -> 
     return f"The webhook answered {status_in_words(status)}.{advice}"
 
 
-def _notify_services(title: str, detail: str, is_failure: bool, options: Options) -> list[str | None]:
+def _tell_services(title: str, detail: str, is_failure: bool, options: Options) -> list[str | None]:
     try:
-        services = _services(options)
+        services = notify_services(options)
     except UsageError as error:
         return [str(error)]
     body, kind = _as_code(detail, MAX_NOTIFY_TEXT), "failure" if is_failure else "warning"
@@ -99,7 +94,8 @@ def _notify_services(title: str, detail: str, is_failure: bool, options: Options
     ]
 
 
-def _services(options: Options) -> "list[Apprise]":
+def notify_services(options: Options) -> "list[Apprise]":
+    """Raises for an address that would otherwise fail only when there is something to tell."""
     if not options.notify:
         return []
     try:

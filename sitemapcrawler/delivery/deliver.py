@@ -34,15 +34,14 @@ def deliver(
     state = site.state()
     unmarked = UnmarkedFiles(state.uploaded_digests, lambda digests: site.remember(uploaded_digests=digests))
     summary = upload(summary, staged, places, options, unmarked)
-    if summary.error:
+    if summary.error or options.dry_run:
         return summary
     if options.after_publish and state.pending_files:
         failure = run_after_publish(options.after_publish, options.out, summary.site, state.pending_files)
         if failure:
             return summary.failed(failure)
         site.remember(pending_files={})
-    if options.verify:
-        summary = verify_published(summary, options, Fetcher(options, start))
+    summary = verify_published(summary, options, Fetcher(options, start))
     if summary.error or not options.indexnow_key:
         return summary
     waiting = history.pending_announcements(site, INDEXNOW_BATCH)

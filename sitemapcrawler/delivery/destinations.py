@@ -135,21 +135,39 @@ class ServerFolder:
         self._server.remove(self._path(name))
 
 
+class UploadError(Exception):
+    """Whatever went wrong at a destination. The message is only the cause, and holds no password."""
+
+
 @contextmanager
-def connect(url: str, options: Options) -> Iterator[Destination]:
+def connect(options: Options) -> Iterator[Destination]:
     """Each service's library is imported only when it is used, since each takes up to a second."""
     for library in _LIBRARY_LOGS:
         logging.getLogger(library).setLevel(logging.WARNING)
-    address = urlsplit(url)
+    address = urlsplit(options.upload or "")
     path = unquote(address.path)
-    if address.scheme in ("s3", "gs"):
-        from sitemapcrawler.delivery.buckets import GoogleBucket, S3Bucket
+    try:
+        if address.scheme in ("s3", "gs"):
+            from sitemapcrawler.delivery.buckets import GoogleBucket, S3Bucket
 
-        kind = S3Bucket if address.scheme == "s3" else GoogleBucket
-        yield kind(address.hostname or "", path, options)
-    else:
-        with closing(_server(address, options.timeout)) as server:
-            yield ServerFolder(server, path)
+            kind = S3Bucket if address.scheme == "s3" else GoogleBucket
+            yield kind(address.hostname or "", path, options)
+        else:
+            with closing(_server(address, options.timeout)) as server:
+                yield ServerFolder(server, path)
+    except Exception as error:  # The libraries of the four services share no narrower base class.
+        raise UploadError(_cause(error, address.password)) from None
+
+
+def _cause(error: Exception, password: str | None) -> str:
+    cause = str(error).strip().rstrip(".")
+    if isinstance(error, FileNotFoundError) and error.errno is None:
+        cause = f"not found: {cause}"  # fsspec gives only the path.
+    if isinstance(error, EOFError):
+        cause = "the server closed the connection"
+    if password:
+        cause = cause.replace(password, "***").replace(unquote(password), "***")
+    return cause or type(error).__name__
 
 
 def _server(address: SplitResult, timeout: float) -> Server:

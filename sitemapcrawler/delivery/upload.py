@@ -13,18 +13,18 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from urllib.parse import unquote, urlsplit
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from sitemapcrawler import urls
-from sitemapcrawler.delivery.destinations import Destination, connect
+from sitemapcrawler.delivery.destinations import Destination, UploadError, connect
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.files import Staged, kept_original, obsolete_files
-from sitemapcrawler.publish.published import ORIGINAL, Place, is_index, is_our_file, locations_in, on_site
+from sitemapcrawler.publish.files import Staged
+from sitemapcrawler.publish.published import ORIGINAL, Place, digest, is_index, is_our_file, locations_in
 from sitemapcrawler.publish.robots import ROBOTS, left_alone, line_to_add, with_line
-from sitemapcrawler.publish.state import digest
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT, PART, TEXT_FILE
@@ -35,23 +35,13 @@ _SERIES_FILE = re.compile(r"sitemap(?:-news)?(?:\.[0-9]+)?\.(?:html|xml(?:\.gz)?
 _PATH_BELOW = re.compile(r"(?:\w[\w.-]{0,200}/){0,8}\w[\w.-]{0,200}")
 
 
-@dataclass(frozen=True)
-class Places:
+class Places(NamedTuple):
     """The folders whose files a run replaces."""
 
-    out: Place
-    destination: Place | None = None
-    """A copy of its sitemap files. None with no ``--upload``, or if it could not be read."""
+    all: list[Place]
+    """``--out`` and then, if there is an ``--upload`` that could be read, a copy of its sitemap files."""
     failure: str | None = None
-
-    @property
-    def all(self) -> list[Place]:
-        return [self.out, self.destination] if self.destination else [self.out]
-
-    @property
-    def unread_warning(self) -> str | None:
-        """For a dry run, which tries no upload that would tell of it."""
-        return self.failure and f"The upload's destination could not be read: {self.failure}."
+    """Why the destination could not be read."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +72,7 @@ def try_upload(options: Options, scope: Scope) -> UploadTrial:
     assert options.upload
     name, is_served = f"sitemapcrawler-test-{secrets.token_hex(6)}.txt", False
     try:
-        with connect(options.upload, options) as destination:
+        with connect(options) as destination:
             destination.write(name, name.encode())
             try:
                 with suppress(NoAnswerError):
@@ -91,9 +81,8 @@ def try_upload(options: Options, scope: Scope) -> UploadTrial:
             finally:
                 destination.delete(name)
             return UploadTrial(is_served, sorted(destination.names), destination.warning)
-    except Exception as error:  # The libraries of the four services share no narrower base class.
-        cause = _cause(error, options.upload)
-        raise RefusedError(f"The trial upload to {without_login(options.upload)} failed: {cause}.") from None
+    except UploadError as error:
+        raise RefusedError(f"The trial upload to {without_login(options.upload)} failed: {error}.") from None
 
 
 def without_login(url: str) -> str:
@@ -105,17 +94,17 @@ def without_login(url: str) -> str:
 @contextmanager
 def places_of(options: Options, root: str, with_our_parts: bool = True) -> Iterator[Places]:
     """Nothing at the destination is changed, and no connection stays open."""
-    places = Places(Place(options.out, str(options.out)))
+    places, failure = [Place(options.out, root, str(options.out))], None
     with ExitStack() as stack:
         if options.upload:
             try:
-                copy = Path(stack.enter_context(TemporaryDirectory(prefix="sitemapcrawler-")))
-                with connect(options.upload, options) as destination:
+                with connect(options) as destination:
+                    copy = Path(stack.enter_context(TemporaryDirectory(prefix="sitemapcrawler-")))
                     _download(destination, copy, root, with_our_parts)
-                places = replace(places, destination=Place(copy, without_login(options.upload)))
-            except Exception as error:  # The libraries of the four services share no narrower base class.
-                places = replace(places, failure=_cause(error, options.upload))
-        yield places
+                places.append(Place(copy, root, without_login(options.upload)))
+            except UploadError as error:
+                failure = str(error)
+        yield Places(places, failure)
 
 
 def _download(destination: Destination, copy: Path, root: str, with_our_parts: bool) -> None:
@@ -128,7 +117,7 @@ def _download(destination: Destination, copy: Path, root: str, with_our_parts: b
             continue
         for loc in locations_in(index):
             name = loc.rpartition("/")[2]
-            if (url := on_site(loc, root)) and url.startswith(root):
+            if (url := urls.on_site(loc, root)) and url.startswith(root):
                 name = url.removeprefix(root)
             is_there = _PATH_BELOW.fullmatch(name) and name.partition("/")[0] in destination.names
             if is_there and not (copy / name).exists():
@@ -145,13 +134,15 @@ def upload(
     if options.upload is None:
         return summary
     failure = places.failure
-    if places.destination:
-        sender = _Sender(summary, staged, places.destination, options)
+    if options.dry_run:
+        return summary.warned(failure and f"The upload's destination could not be read: {failure}.")
+    if failure is None:
+        sender = _Sender(summary, staged, places.all[-1], options)
         try:
-            with connect(options.upload, options) as destination:
+            with connect(options) as destination:
                 sender.send(destination, unmarked)
-        except Exception as error:
-            failure = _cause(error, options.upload)
+        except UploadError as error:
+            failure = str(error)
         summary = sender.summary
     if failure:
         return summary.failed(
@@ -161,18 +152,6 @@ def upload(
     if summary.uploaded_files or summary.deleted_uploads:
         return replace(summary, status=Status.PUBLISHED)
     return summary
-
-
-def _cause(error: Exception, url: str) -> str:
-    cause = str(error).strip().rstrip(".")
-    if isinstance(error, FileNotFoundError) and error.errno is None:
-        cause = f"not found: {cause}"  # fsspec gives only the path.
-    if isinstance(error, EOFError):
-        cause = "the server closed the connection"
-    password = urlsplit(url).password
-    if password:
-        cause = cause.replace(password, "***").replace(unquote(password), "***")
-    return cause or type(error).__name__
 
 
 class _Sender:
@@ -188,14 +167,15 @@ class _Sender:
         # If this upload is cut short, the destination holds some of the old and some of the new.
         unmarked.remember(sorted({*unmarked.digests, *digests}))
         destination.prepare()
-        if self._copy.has_original_to_keep():
-            self._write(destination, ORIGINAL, (self._copy.path / ENTRY_POINT).read_bytes())
-            self.summary = self.summary.advised(kept_original(self._copy))
+        original = self._copy.original_to_keep()
+        if original is not None:
+            self._write(destination, ORIGINAL, original)
+            self.summary = self.summary.advised(self._copy.note_on_original)
         for name in outdated:
             self._write(destination, name, self._local(name))
         if self._options.robots == "write":
             self._add_robots_line(destination)
-        for name in obsolete_files(self._copy.path, names, unmarked.digests):
+        for name in self._copy.obsolete_files(names, unmarked.digests):
             destination.delete(name)
             self.summary = replace(self.summary, deleted_uploads=(*self.summary.deleted_uploads, name))
         unmarked.remember(digests)
@@ -203,12 +183,10 @@ class _Sender:
     def _is_outdated(self, destination: Destination, name: str) -> bool:
         if name not in destination.names:
             return True
-        copy = self._copy.path / name
-        remote = copy.read_bytes() if copy.exists() else destination.read(name)
-        if remote == self._local(name):
+        if (self._copy.read(name) or destination.read(name)) == self._local(name):
             return False
         # As in --out, the entry point and the text files are replaced whoever wrote them.
-        if name == ENTRY_POINT or name.endswith(".txt") or is_our_file(copy):
+        if name == ENTRY_POINT or name.endswith(".txt") or self._copy.is_ours(name):
             return True
         if name.endswith(".html"):
             self.summary = self.summary.warned(

@@ -1,9 +1,7 @@
 """``--verify``: asking the site for the published files, as a search engine would."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from sitemapcrawler import urls
 from sitemapcrawler.compression import gunzipped
@@ -11,7 +9,7 @@ from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.records.summary import PublishedFile, Summary
+from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.robots import MAX_ROBOTS_BYTES, Robots
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT
@@ -21,31 +19,27 @@ _MAX_PAUSE_SECONDS = 15.0
 
 
 def verify_published(summary: Summary, options: Options, fetcher: Fetcher) -> Summary:
-    failure = verify_files(summary.files, options.out, fetcher, options.verify_wait.total_seconds())
-    if failure:
-        return summary.failed(failure)
-    return replace(summary, verified=True).warned(verify_robots(summary.site + ENTRY_POINT, fetcher))
-
-
-def verify_files(files: Sequence[PublishedFile], out: Path, fetcher: Fetcher, seconds: float) -> str | None:
-    """Why the site does not serve the XML files, or None. A cache or a deploy gets this many seconds."""
+    """The run fails unless the site serves its XML files. A cache or a deploy gets ``--verify-wait``."""
+    if summary.error or options.dry_run or not options.verify:
+        return summary
+    seconds = options.verify_wait.total_seconds()
     deadline = time.monotonic() + seconds
     pause = _FIRST_PAUSE_SECONDS
-    for file in files:
+    for file in summary.files:
         if not file.name.endswith((".xml", ".xml.gz")):
             continue
-        published = _unpacked((out / file.name).read_bytes())
+        published = _unpacked((options.out / file.name).read_bytes())
         while difference := _difference(file.url, published, fetcher):
             time_left = deadline - time.monotonic()
             if time_left <= 0:
-                return (
-                    f"The files are in {out}, but the site does not serve them: {file.url} {difference}.\n"
-                    f"Check that they reach the folder that this address is served from. If a cache or a "
-                    f"deploy takes over {seconds:,.0f} seconds, raise --verify-wait."
+                return summary.failed(
+                    f"The files are in {options.out}, but the site does not serve them: {file.url} "
+                    f"{difference}.\nCheck that they reach the folder that this address is served from. "
+                    f"If a cache or a deploy takes over {seconds:,.0f} seconds, raise --verify-wait."
                 )
             time.sleep(min(pause, time_left))
             pause = min(2 * pause, _MAX_PAUSE_SECONDS)
-    return None
+    return replace(summary, verified=True).warned(_robots_warning(summary.site + ENTRY_POINT, fetcher))
 
 
 def _difference(url: str, published: bytes, fetcher: Fetcher) -> str | None:
@@ -76,7 +70,7 @@ def _unpacked(content: bytes) -> bytes:
     return gunzipped(content, MAX_BYTES_PER_FILE + 1).replace(b"\r\n", b"\n")
 
 
-def verify_robots(sitemap: str, fetcher: Fetcher) -> str | None:
+def _robots_warning(sitemap: str, fetcher: Fetcher) -> str | None:
     """A warning, unless the live robots.txt names the sitemap."""
     url = f"{urls.origin(sitemap)}/robots.txt"
     try:

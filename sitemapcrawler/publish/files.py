@@ -1,7 +1,7 @@
 """Publishing in two steps: stage every file beside its place, then rename them in a safe order."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -12,9 +12,9 @@ from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.folder import OutputFolder, created_folder, opened
 from sitemapcrawler.publish.parts import XmlFiles
-from sitemapcrawler.publish.published import ORIGINAL, Place, is_our_file
-from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, WrittenRobots, line_to_add, write_robots
-from sitemapcrawler.publish.state import PublishState, digest, inheritance_comment, layout_in
+from sitemapcrawler.publish.published import ORIGINAL, digest
+from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, write_robots
+from sitemapcrawler.publish.state import PublishState, inheritance_comment, layout_in
 from sitemapcrawler.records.summary import PublishedFile, Status, Summary
 from sitemapcrawler.sitemap.write.html import HtmlSitemap, load_template
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT, TEXT_FILE, Filler, in_series
@@ -23,9 +23,6 @@ from sitemapcrawler.system.files import remove_file
 
 PROBE_BYTES = 8192
 """More than a file system keeps in an inode, so that a full disk shows."""
-
-# What file managers and git leave in any folder.
-_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep")
 
 
 @dataclass(frozen=True)
@@ -36,7 +33,6 @@ class Staged:
     to_serve: tuple[str, ...]
     """The files for the site, ordered so that each comes before any file that refers to it."""
     warnings: tuple[str, ...]
-    notes: tuple[str, ...]
     site_robots: SiteRobots
     state: PublishState
     """Store it before ``put_in_place``, and pass it to the next ``stage``."""
@@ -53,9 +49,11 @@ class Staged:
             status = Status.DRY_RUN
         elif self.deleted or any(file.changed for file in self.files):
             status = Status.PUBLISHED
+        if ORIGINAL in self._folder.files:
+            summary = summary.advised(self._folder.note_on_original)
         out = str(self._folder.path)
         summary = replace(summary, status=status, out=out, files=self.files, deleted_files=self.deleted)
-        return summary.warned(*self.warnings).advised(*self.notes)
+        return summary.warned(*self.warnings)
 
     def put_in_place(self) -> None:
         """Stopped at any point, this leaves an index whose parts all exist. A dry run does nothing."""
@@ -104,24 +102,22 @@ def stage(
 
     ``root`` is the directory URL that the files are served from. ``inherited`` is for the entry point.
     """
-    out = Place(options.out, str(options.out))
     with ExitStack() as stack:
-        with _os_errors_as_refusals(out.path):
-            folder = stack.enter_context(opened(out.path, root, options.dry_run))
-            notes = []
-            if out.has_original_to_keep():
-                folder.write(ORIGINAL, (out.path / ENTRY_POINT).read_bytes())
-                notes.append(kept_original(out))
+        with _os_errors_as_refusals(options.out):
+            folder = stack.enter_context(opened(options.out, root, options.dry_run))
+            original = folder.original_to_keep()
+            if original is not None:
+                folder.write(ORIGINAL, original)
             xml = XmlFiles(
                 folder, options, now, before.layout or layout_in(folder), inheritance_comment(inherited)
             )
             text_files = _write_sitemaps(lines, xml, folder, options)
             if options.indexnow_key:
                 _write_key(folder, options.indexnow_key)
-            deleted = obsolete_files(out.path, folder.files, before.text_files)
+            deleted = tuple(folder.obsolete_files(folder.files, before.text_files))
             # A rerun after a crash must still know the text files that are to go.
             text_files += [digest(folder.read(name) or b"") for name in filter(TEXT_FILE.fullmatch, deleted)]
-            robots = _write_robots(folder, options, site_robots, before, deleted)
+            robots = write_robots(folder, options, site_robots, before.robots_copies, deleted)
         files = [file for file in folder.files.values() if file.name != ORIGINAL]
         to_serve = [file.name for file in files if file.name != ROBOTS or robots.is_to_serve]
         yield Staged(
@@ -129,15 +125,10 @@ def stage(
             deleted=deleted,
             to_serve=tuple(sorted(to_serve, key=lambda name: (name == ROBOTS, name == ENTRY_POINT))),
             warnings=tuple(folder.warnings),
-            notes=tuple(notes),
             site_robots=site_robots,
             state=before.but(layout=xml.layout, robots_copies=robots.copies, text_files=tuple(text_files)),
             _folder=folder,
         )
-
-
-def kept_original(place: Place) -> str:
-    return f"The {ENTRY_POINT} in {place.label} was the site's own, so it is kept there as {ORIGINAL}."
 
 
 def _write_sitemaps(
@@ -176,38 +167,6 @@ def _write_key(folder: OutputFolder, key: str) -> None:
     name = f"{key}.txt"
     old = folder.read(name) or b""
     folder.write(name, old if old.strip() == key.encode() else key.encode())
-
-
-def _write_robots(
-    folder: OutputFolder, options: Options, site: SiteRobots, before: PublishState, deleted: Collection[str]
-) -> WrittenRobots:
-    if options.robots != "write":
-        return WrittenRobots(before.robots_copies)
-    outputs = (path.name for path in (options.report, options.export) if path)
-    ours = {*folder.files, *deleted, *outputs, ROBOTS, ORIGINAL, *_LITTER}
-    # Our temporary files and the lock have our name in theirs.
-    holds_only_ours = all(
-        path.name in ours or ".sitemapcrawler-" in path.name for path in folder.path.glob("*")
-    )
-    robots = write_robots(folder, site, before.robots_copies, holds_only_ours)
-    # A copy is for the owner to put on the site by hand. An upload says for itself what is left to do.
-    is_stranded = ROBOTS not in folder.files or (options.after_publish and not robots.is_to_serve)
-    if is_stranded and not options.upload:
-        folder.warnings += line_to_add(site, folder.root + ENTRY_POINT)
-    return robots
-
-
-def obsolete_files(folder: Path, needed: Collection[str], text_digests: Collection[str]) -> tuple[str, ...]:
-    """Our earlier files that are no longer needed. A text file has no mark, and is known by its digest."""
-
-    def is_ours(path: Path) -> bool:
-        if TEXT_FILE.fullmatch(path.name):
-            return path.is_file() and digest(path.read_bytes()) in text_digests
-        return is_our_file(path)
-
-    return tuple(
-        path.name for path in sorted(folder.glob("sitemap*")) if path.name not in needed and is_ours(path)
-    )
 
 
 @contextmanager

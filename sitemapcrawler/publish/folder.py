@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.publish.published import is_our_file
+from sitemapcrawler.publish.published import Place
 from sitemapcrawler.records.summary import PublishedFile
 from sitemapcrawler.sitemap.write.split import in_series
 from sitemapcrawler.system.files import folder_lock, replace_file, set_permissions, sync_folder
@@ -27,26 +27,28 @@ class Draft:
     place: Path
     is_new: bool
 
+    def write(self, content: bytes) -> None:
+        self.temporary.unlink(missing_ok=True)
+        with self.temporary.open("xb") as file:
+            file.write(content)
+            file.flush()
+            if self.is_new:
+                set_permissions(file.fileno(), os.fstat(file.fileno()).st_mode | READABLE_BY_ALL)
+            else:
+                old = self.place.stat()
+                set_permissions(file.fileno(), old.st_mode, owned_like=old)
+            os.fsync(file.fileno())
 
-class OutputFolder:
+
+class OutputFolder(Place):
     """In a dry run it only compares the new files with the old ones, and writes nothing."""
 
     def __init__(self, path: Path, root: str, dry_run: bool) -> None:
-        self.path = path
-        self.root = root
+        super().__init__(path, root, label=str(path))
         self.files: dict[str, PublishedFile] = {}
         self.drafts: dict[str, Draft] = {}
         self.warnings: list[str] = []
         self.dry_run = dry_run
-
-    def read(self, name: str) -> bytes | None:
-        path = self.path / name
-        if not path.is_file():
-            return None
-        return path.read_bytes()
-
-    def is_ours(self, name: str) -> bool:
-        return is_our_file(self.path / name)
 
     def is_free(self, name: str) -> bool:
         """Whether this name can be written without replacing somebody else's file."""
@@ -76,9 +78,8 @@ class OutputFolder:
         if is_same or self.dry_run:
             return
         place = self._place_of(path)
-        draft = Draft(place.with_name(_TEMPORARY.format(name)), place, not place.exists())
-        self.drafts[name] = draft
-        _write(draft, content)
+        self.drafts[name] = Draft(place.with_name(_TEMPORARY.format(name)), place, not place.exists())
+        self.drafts[name].write(content)
 
     def _place_of(self, path: Path) -> Path:
         """A link to a file of the same name, as deploy tools make, is followed. No other link is."""
@@ -103,19 +104,6 @@ class OutputFolder:
         for path in (*drafts, *self.path.glob(_TEMPORARY.format("*"))):
             with suppress(OSError):
                 path.unlink()
-
-
-def _write(draft: Draft, content: bytes) -> None:
-    draft.temporary.unlink(missing_ok=True)
-    with draft.temporary.open("xb") as file:
-        file.write(content)
-        file.flush()
-        if draft.is_new:
-            set_permissions(file.fileno(), os.fstat(file.fileno()).st_mode | READABLE_BY_ALL)
-        else:
-            old = draft.place.stat()
-            set_permissions(file.fileno(), old.st_mode, owned_like=old)
-        os.fsync(file.fileno())
 
 
 @contextmanager

@@ -11,8 +11,7 @@ from typing import NamedTuple
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.published import on_site
-from sitemapcrawler.system.shell import quote
+from sitemapcrawler.records.summary import Tally
 from sitemapcrawler.text import counted, is_most
 
 FEW = 5
@@ -20,7 +19,6 @@ FEW = 5
 MANY = 10
 MAX_FAILED_PERCENT = 20
 MAX_LOST_PERCENT = 30
-MIN_GROWTH = 100
 SIZE_SPAN = timedelta(days=7)
 """How long a published size remains the measure for later runs."""
 FORCED_SLACK = 1.1
@@ -29,17 +27,12 @@ FORCED_SLACK = 1.1
 _IF_MEANT = "If those pages are meant to go, add --force."
 
 
-class Tally(NamedTuple):
-    urls: int = 0
-    example: str = ""
-
-
-@dataclass(frozen=True)
+@dataclass
 class Earlier:
     """A sitemap that the new one is measured against: one on record, or files that it would replace."""
 
     where: str
-    size: int
+    size: int = 0
     lost: Tally = field(default_factory=Tally)
     """Its URLs that the new one lacks."""
     merged: int = 0
@@ -86,157 +79,130 @@ class Decision:
 
 class _Alarm(NamedTuple):
     message: str
-    lasting_cause: str | None = None
+    lasting_cause: str = ""
     """Set if it would sound again after ``--force``, since publishing does not remove its cause."""
     extent: int = 1
 
 
 def decide(evidence: Evidence, options: Options, forced: Mapping[str, int]) -> Decision:
     """An alarm that ``--force`` overrode stays silent while its cause lasts, and gets no worse."""
-    alarms = list(_alarms(evidence, options.max_loss))
+    alarms = list(_bad_day_alarms(evidence))
+    for earlier in evidence.earlier:
+        alarms += _loss_alarms(evidence.listed, earlier, options.max_loss)
     sounding = [
         alarm
         for alarm in alarms
-        if not options.force and alarm.extent > forced.get(alarm.lasting_cause or "", 0) * FORCED_SLACK
+        if not options.force and alarm.extent > forced.get(alarm.lasting_cause, 0) * FORCED_SLACK
     ]
     refusal = _hard_refusal(evidence)
     # A form in front of the site is the cause of whatever else is missing.
     if sounding and (evidence.signs.gate or not refusal):
         refusal = sounding[0].message
     if refusal:
-        return Decision(refusal)
+        return Decision(f"Nothing was published: {refusal}")
     lasting = {each.lasting_cause: each.extent for each in alarms if each.lasting_cause}
     if not options.force:
         lasting = {cause: min(extent, forced[cause]) for cause, extent in lasting.items()}
-    warnings = list(_other_site_warnings(evidence))
-    if evidence.signs.refused.urls * 100 > evidence.signs.requested * MAX_FAILED_PERCENT:
-        warnings.append(_refusals(evidence.signs))
-    return Decision(warnings=tuple(warnings), forced=lasting)
+    return Decision(warnings=tuple(_warnings(evidence)), forced=lasting)
 
 
 def _hard_refusal(evidence: Evidence) -> str | None:
     """What ``--force`` does not override."""
     if not evidence.listed:
-        return f"Nothing was published: no page can be listed.\n{evidence.signs.why_empty}"
+        return f"no page can be listed.\n{evidence.signs.why_empty}"
     if evidence.missing:
         url, cause = evidence.missing
         return (
-            f"Nothing was published: --require names {url}, which would not be listed ({cause}).\n"
+            f"--require names {url}, which would not be listed ({cause}).\n"
             "Fix that page or, if it is meant to go, take it out of --require."
         )
     return None
 
 
-def _alarms(evidence: Evidence, max_loss: float) -> Iterator[_Alarm]:
-    yield from _gate(evidence.signs)
-    yield from _outage(evidence.signs)
-    if is_most(evidence.signs.refused.urls, evidence.signs.requested, MANY):
-        message = f"{_refusals(evidence.signs)} If the rest is all that is public, add --force."
-        yield _Alarm(f"Nothing was published: {message}")
-    for last_published in evidence.earlier[:1]:
-        yield from _stand_ins(evidence.signs, last_published)
-    for earlier in evidence.earlier:
-        yield from _other_site(earlier)
-        yield from _turnover(earlier, max_loss)
-        yield from _shrinkage(evidence.listed, earlier, max_loss)
-
-
-def _gate(signs: Signs) -> Iterator[_Alarm]:
+def _bad_day_alarms(evidence: Evidence) -> Iterator[_Alarm]:
+    """The site did not show the crawl its pages."""
+    signs = evidence.signs
+    failed, stand_ins = signs.failed, signs.stand_ins
     if signs.gate:
         yield _Alarm(
-            f"Nothing was published: the site sends every visitor to a form at {signs.gate}, such as a "
-            "consent, age or sign-in page.\nSubmit the form in a browser, then give the cookie that it sets: "
+            f"the site sends every visitor to a form at {signs.gate}, such as a consent, age or sign-in "
+            "page.\nSubmit the form in a browser, then give the cookie that it sets: "
             "--header 'Cookie: NAME=VALUE'. To publish anyway, add --force.",
             "gate",
         )
-
-
-def _outage(signs: Signs) -> Iterator[_Alarm]:
-    failed, example = signs.failed
-    if failed >= MANY and failed * 100 > signs.requested * MAX_FAILED_PERCENT:
+    if is_large_loss(failed.count, signs.requested, MAX_FAILED_PERCENT):
         yield _Alarm(
-            f"Nothing was published: {failed:,} of {counted(signs.requested, 'page')} failed with a 5xx, "
-            f"a 429 or no answer, such as {example}\n"
+            f"{failed.count:,} of {counted(signs.requested, 'page')} failed with a 5xx, a 429 or no answer, "
+            f"such as {failed.example}\n"
             "Run again when the site has recovered, or lower --concurrency. To publish anyway, add --force.",
             "outage",
-            failed,
+            failed.count,
         )
-
-
-def _refusals(signs: Signs) -> str:
-    refused, example = signs.refused
-    return (
-        f"{refused:,} of {counted(signs.requested, 'page')} refused the crawler, such as {example}\n"
-        "If a firewall is the cause, allow the crawler through it, or try --delay 1."
-    )
-
-
-def _stand_ins(signs: Signs, earlier: Earlier) -> Iterator[_Alarm]:
-    count, example = signs.stand_ins
-    if count >= FEW and 2 * count > earlier.size:
+    if is_most(signs.refused.count, signs.requested, MANY):
+        yield _Alarm(f"{_refusals(signs)} If the rest is all that is public, add --force.")
+    if evidence.earlier and is_most(stand_ins.count, evidence.earlier[0].size, FEW):
         yield _Alarm(
-            f"Nothing was published: {count:,} of {counted(earlier.size, 'listed page')} gave an error, "
-            f"a holding page or a firewall's challenge. One is {example}\n"
+            f"{stand_ins.count:,} of {counted(evidence.earlier[0].size, 'listed page')} gave an error, "
+            f"a holding page or a firewall's challenge. One is {stand_ins.example}\n"
             "Run again when the site has recovered. If a firewall blocks the crawler, allow its user agent "
             "or send a bypass token with --header. To publish anyway, add --force.",
             "stand-ins",
-            count,
+            stand_ins.count,
         )
 
 
-def _other_site(earlier: Earlier) -> Iterator[_Alarm]:
-    count, example = earlier.other_site
-    if count >= FEW:
-        yield _Alarm(
-            f"Nothing was published: this would replace the sitemap of another site {earlier.where}, with "
-            f"{counted(count, 'URL')} such as {example}\n"
-            "Give each site a folder of its own. If this site has moved from there, add --force.",
-            _lasting("other site", earlier),
-            count,
+def _loss_alarms(listed: int, earlier: Earlier, max_loss: float) -> Iterator[_Alarm]:
+    """The new sitemap would take too much away from an earlier one."""
+    where, size, lost, other_site = earlier.where, earlier.size, earlier.lost, earlier.other_site
+
+    def alarm(rule: str, extent: int, message: str) -> _Alarm:
+        """Files may be there again after ``--force``: their upload failed, or each build writes them anew."""
+        return _Alarm(message, f"{rule} {where}" if earlier.is_files else "", extent)
+
+    if other_site.count >= FEW:
+        message = (
+            f"this would replace the sitemap of another site {where}, with "
+            f"{counted(other_site.count, 'URL')} such as {other_site.example}\n"
+            "Give each site a folder of its own. If this site has moved from there, add --force."
         )
+        yield alarm("other site", other_site.count, message)
+    # The limit grows with the days, so that a job board recovers from an outage by itself.
+    is_too_fast = earlier.days is not None and lost.count * 100 > size * max_loss * earlier.days
+    if is_too_fast and (lost.count >= MANY or _is_collapse(size - lost.count, size)):
+        message = (
+            f"the sitemap would lose {lost.count:,} of its {counted(size, 'URL')} {where}, such as "
+            f"{lost.example}\nIf the site is down or shows a holding page, run again later. {_IF_MEANT}"
+        )
+        yield alarm("turnover", lost.count, message)
+    if is_much_smaller(listed, size - earlier.merged, max_loss):
+        gone = "`sitemapcrawler history` lists the removed URLs."
+        if lost.example:
+            gone = f"One of the removed URLs is {lost.example}"
+        message = (
+            f"the sitemap would have {counted(listed, 'URL')}, down from {size:,} {where}. {gone}\n"
+            f"{_IF_MEANT} To allow larger losses in every run, raise --max-loss."
+        )
+        yield alarm("shrinkage", size - listed, message)
 
 
-def _other_site_warnings(evidence: Evidence) -> Iterator[str]:
+def _warnings(evidence: Evidence) -> Iterator[str]:
+    """What is too little for an alarm."""
     for earlier in evidence.earlier:
-        if 0 < earlier.other_site.urls < FEW:
+        if 0 < earlier.other_site.count < FEW:
             yield (
                 f"This replaces the sitemap of another site {earlier.where}, which listed "
                 f"{earlier.other_site.example}. Give each site a folder of its own."
             )
+    if evidence.signs.refused.count * 100 > evidence.signs.requested * MAX_FAILED_PERCENT:
+        yield _refusals(evidence.signs)
 
 
-def _turnover(earlier: Earlier, max_loss: float) -> Iterator[_Alarm]:
-    """The limit grows with the days, so that a job board recovers from an outage by itself."""
-    lost, example = earlier.lost
-    if earlier.days is None or lost * 100 <= earlier.size * max_loss * earlier.days:
-        return
-    if lost >= MANY or _is_collapse(earlier.size - lost, earlier.size):
-        yield _Alarm(
-            f"Nothing was published: the sitemap would lose {lost:,} of its {counted(earlier.size, 'URL')} "
-            f"{earlier.where}, such as {example}\n"
-            f"If the site is down or shows a holding page, run again later. {_IF_MEANT}",
-            _lasting("turnover", earlier),
-            lost,
-        )
-
-
-def _shrinkage(listed: int, earlier: Earlier, max_loss: float) -> Iterator[_Alarm]:
-    if not is_much_smaller(listed, earlier.size - earlier.merged, max_loss):
-        return
-    gone = "`sitemapcrawler history` lists the removed URLs."
-    if earlier.lost.example:
-        gone = f"One of the removed URLs is {earlier.lost.example}"
-    yield _Alarm(
-        f"Nothing was published: the sitemap would have {counted(listed, 'URL')}, down from {earlier.size:,} "
-        f"{earlier.where}. {gone}\n{_IF_MEANT} To allow larger losses in every run, raise --max-loss.",
-        _lasting("shrinkage", earlier),
-        earlier.size - listed,
+def _refusals(signs: Signs) -> str:
+    return (
+        f"{signs.refused.count:,} of {counted(signs.requested, 'page')} refused the crawler, such as "
+        f"{signs.refused.example}\n"
+        "If a firewall is the cause, allow the crawler through it, or try --delay 1."
     )
-
-
-def _lasting(rule: str, earlier: Earlier) -> str | None:
-    """Files may be there again after ``--force``: their upload failed, or each build writes them anew."""
-    return f"{rule} {earlier.where}" if earlier.is_files else None
 
 
 def is_much_smaller(size: int, earlier_size: int, max_loss: float) -> bool:
@@ -261,39 +227,5 @@ def required_urls(paths: Sequence[str], root: str) -> list[str]:
         url = urls.absolute(path, root)
         if url is None:
             raise UsageError(f"--require should be a path on the site, such as /pricing, not {path}")
-        found.append(on_site(url, root) or url)
+        found.append(urls.on_site(url, root) or url)
     return found
-
-
-def folder_loss(folder: str, lost: int, before: int, example: str) -> str | None:
-    """The warning, if one section loses most of its pages."""
-    if before < MANY or 2 * lost <= before:
-        return None
-    return (
-        f"{folder} loses {lost:,} of its {counted(before, 'URL')}, such as {example}. If that is a mistake, "
-        "fix the site and run again. --require PATH refuses to publish without a given page."
-    )
-
-
-def has_doubled(size: int, before: int) -> bool:
-    return before > 0 and size >= 2 * before and size - before >= MIN_GROWTH
-
-
-def growth(size: int, before: int, example: str, glob: str | None = None, cost: int = 0) -> str:
-    """The warning for a sitemap that ``has_doubled``.
-
-    ``glob`` matches most of the new URLs, and ``cost`` of those that were listed before.
-    """
-    grows = f"The sitemap grows from {before:,} to {counted(size, 'URL')}."
-    if glob is None:
-        return (
-            f"{grows} The new ones, such as {example}, have no pattern of their own. "
-            "`sitemapcrawler history` names them."
-        )
-    caveat = ""
-    if cost:
-        caveat = f", which also leaves out {counted(cost, 'page')} that the sitemap had before"
-    return (
-        f"{grows} Most of the new ones match {quote(glob)}, such as {example}. "
-        f"If they are not meant to be listed, add --exclude {quote(glob)}{caveat}"
-    )

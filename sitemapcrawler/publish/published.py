@@ -2,24 +2,25 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
+from hashlib import sha256
 from html import unescape
-from itertools import repeat
 from pathlib import Path
 from urllib.parse import unquote
 
 from sitemapcrawler import urls
 from sitemapcrawler.compression import gunzipped
+from sitemapcrawler.records.summary import Tally
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 from sitemapcrawler.sitemap.read.reader import read
 from sitemapcrawler.sitemap.read.records import Kind, Record, Root
 from sitemapcrawler.sitemap.values import w3c_moment
-from sitemapcrawler.sitemap.write.split import ENTRY_POINT
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT, TEXT_FILE
 from sitemapcrawler.sitemap.write.writer import mark
 from sitemapcrawler.system.files import is_file_name
 
@@ -32,84 +33,87 @@ _OUR_LOC = re.compile(r"<loc>([^<]*)")
 _OUR_DATED_LOC = re.compile(r"<loc>([^<]*+)</loc><lastmod>([^<]*+)")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Place:
     """A folder whose files a run replaces: ``--out``, or a copy of what is at the upload's destination."""
 
     path: Path
+    root: str
+    """The directory URL that the files are served from."""
     label: str
     """As messages name it."""
 
-    def is_ours(self) -> bool:
-        return is_our_file(self.path / ENTRY_POINT)
+    def read(self, name: str) -> bytes | None:
+        path = self.path / name
+        return path.read_bytes() if path.is_file() else None
 
-    def has_original_to_keep(self) -> bool:
-        """Only the first is kept, since a build may put a new one there every day."""
-        is_foreign = (self.path / ENTRY_POINT).is_file() and not self.is_ours()
-        return is_foreign and not os.path.lexists(self.path / ORIGINAL)
+    def is_ours(self, name: str = ENTRY_POINT) -> bool:
+        return is_our_file(self.path / name)
 
-    def other_site(self, root: str) -> tuple[int, str]:
-        """How many URLs are in the files that list no page of this site, and one of them.
+    def original_to_keep(self) -> bytes | None:
+        """The site's own sitemap. Only the first is kept, since a build may put a new one there every day."""
+        if self.is_ours() or os.path.lexists(self.path / ORIGINAL):
+            return None
+        return self.read(ENTRY_POINT)
+
+    @property
+    def note_on_original(self) -> str:
+        return f"The {ENTRY_POINT} in {self.label} was the site's own, so it is kept there as {ORIGINAL}."
+
+    def obsolete_files(self, needed: Collection[str], text_digests: Collection[str]) -> Iterator[str]:
+        """Our files that are no longer needed. A text file has no mark, and is known by its digest."""
+        for name in sorted({path.name for path in self.path.glob("sitemap*")}.difference(needed)):
+            text = self.read(name) if TEXT_FILE.fullmatch(name) else None
+            if self.is_ours(name) or (text and digest(text) in text_digests):
+                yield name
+
+    def locations(self) -> Iterator[str]:
+        return locations_on_site(self.path, self.root)
+
+    def our_dates(self) -> Iterator[tuple[str, datetime]]:
+        """The URL and lastmod of each dated page in the files that we wrote."""
+        for file in filter(is_our_file, _files_of_pages(self.path)):
+            for loc, text in _OUR_DATED_LOC.findall(_start_of(file, MAX_BYTES_PER_FILE)):
+                date = w3c_moment(text)
+                if date:
+                    yield unescape(loc), date
+
+    def other_site(self) -> Tally:
+        """The URLs in the files that list no page of this site.
 
         Our parts count even if the entry point does not name them, since a run replaces or deletes them all.
         """
         parts = filter(is_our_file, sorted(self.path.glob("sitemap-*.xml*")))
-        count, example = 0, ""
+        root, found = self.root, Tally()
         for file in dict.fromkeys([*_files_of_pages(self.path), *parts]):
-            if not any(on_site(urls.absolute(loc, root) or root, root) for loc in locations_in(file)):
+            if not any(urls.on_site(urls.absolute(loc, root) or root, root) for loc in locations_in(file)):
                 for loc in locations_in(file):
-                    count, example = count + 1, example or loc
-        return count, example
+                    found.add(loc)
+        return found
 
 
-def on_site(url: str, root: str) -> str | None:
-    """The URL at the origin of ``root``, if it is there or on its https or ``www`` twin."""
-    if url.startswith(root):
-        return url
-    if not url.startswith(("http://", "https://")) or _bare_host(url) != _bare_host(root):
-        return None
-    return urls.origin(root) + urls.target(url)
-
-
-def _bare_host(url: str) -> str:
-    return urls.origin(url).partition("://")[2].removeprefix("www.")
-
-
-def published_locations(out: Path) -> Iterator[str]:
-    """The pages that the files list, through an index's local parts, each URL as we would spell it."""
-    return (url for _, url in locations_by_file(out))
+def digest(content: bytes) -> str:
+    return sha256(content).hexdigest()[:16]
 
 
 def locations_by_file(out: Path) -> Iterator[tuple[str, str]]:
-    """The same pages, each with the name of the file that lists it."""
+    """Each file's name with each of its pages, spelled as we would. An index's local parts are followed."""
     for file in _files_of_pages(out):
-        yield from zip(repeat(file.name), map(_respelled, locations_in(file)))
-
-
-def our_published_dates(out: Path) -> Iterator[tuple[str, datetime]]:
-    """The URL and lastmod of each dated page in the files that we wrote."""
-    for file in filter(is_our_file, _files_of_pages(out)):
-        for loc, text in _OUR_DATED_LOC.findall(_start_of(file, MAX_BYTES_PER_FILE)):
-            date = w3c_moment(text)
-            if date:
-                yield unescape(loc), date
-
-
-def _files_of_pages(out: Path) -> Iterator[Path]:
-    entry_point = out / ENTRY_POINT
-    if is_index(entry_point):
-        yield from _parts(entry_point)
-    else:
-        yield entry_point
+        for loc in locations_in(file):
+            yield file.name, urls.absolute(loc) or loc
 
 
 def locations_on_site(out: Path, root: str) -> Iterator[str]:
     """The listed pages of this site or its https or ``www`` twin, each moved to the origin of ``root``."""
-    return filter(None, (on_site(url, root) for url in published_locations(out)))
+    return filter(None, (urls.on_site(url, root) for _, url in locations_by_file(out)))
 
 
-def _respelled(loc: str) -> str:
-    return urls.absolute(loc) or loc
+def _files_of_pages(out: Path) -> list[Path]:
+    entry_point = out / ENTRY_POINT
+    if not is_index(entry_point):
+        return [entry_point]
+    parts = dict.fromkeys(_local_file(loc, out) for loc in locations_in(entry_point))
+    return [part for part in parts if part and not is_index(part)]
 
 
 def is_our_file(path: Path) -> bool:
@@ -136,12 +140,6 @@ def locations_in(path: Path) -> Iterator[str]:
     if "<news:news>" in text:
         return iter(())
     return (unescape(found[1]) for found in _OUR_LOC.finditer(text))
-
-
-def _parts(index: Path) -> Iterator[Path]:
-    for part in dict.fromkeys(_local_file(loc, index.parent) for loc in locations_in(index)):
-        if part and not is_index(part):
-            yield part
 
 
 def _is_news(record: Record) -> bool:

@@ -7,15 +7,19 @@ Files are handled as bytes, so that their other lines stay intact.
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from sitemapcrawler import urls
+from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.folder import OutputFolder
-from sitemapcrawler.publish.state import digest
+from sitemapcrawler.publish.published import ORIGINAL, digest
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT
 
 ROBOTS = "robots.txt"
 
+# What file managers and git leave in any folder.
+_LITTER = (".DS_Store", "Thumbs.db", "desktop.ini", ".gitkeep")
 _SITEMAP_LINE = re.compile(rb"(?i)\s*sitemap\s*:\s*([^\s#]+)\s*(?:#.*)?")
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 # Compressed data and UTF-16 have control characters, and a word processor saves RTF or HTML.
@@ -95,9 +99,32 @@ def left_alone(content: bytes, where: str, site: SiteRobots, sitemap: str) -> li
 
 
 def write_robots(
-    folder: OutputFolder, site: SiteRobots, copies: tuple[str, ...] | None, holds_only_ours: bool
+    folder: OutputFolder,
+    options: Options,
+    site: SiteRobots,
+    copies: tuple[str, ...] | None,
+    deleted: Collection[str],
 ) -> WrittenRobots:
     """``copies`` is what the last run's ``WrittenRobots`` had, or None if that is unknown."""
+    if options.robots != "write":
+        return WrittenRobots(copies)
+    outputs = (path.name for path in (options.report, options.export) if path)
+    ours = {*folder.files, *deleted, *outputs, ROBOTS, ORIGINAL, *_LITTER}
+    # Our temporary files and the lock have our name in theirs.
+    holds_only_ours = all(
+        path.name in ours or ".sitemapcrawler-" in path.name for path in folder.path.glob("*")
+    )
+    written = _write(folder, site, copies, holds_only_ours)
+    # A copy is for the owner to put on the site by hand. An upload says for itself what is left to do.
+    is_stranded = ROBOTS not in folder.files or (options.after_publish and not written.is_to_serve)
+    if is_stranded and not options.upload:
+        folder.warnings += line_to_add(site, folder.root + ENTRY_POINT)
+    return written
+
+
+def _write(
+    folder: OutputFolder, site: SiteRobots, copies: tuple[str, ...] | None, holds_only_ours: bool
+) -> WrittenRobots:
     sitemap, path = folder.root + ENTRY_POINT, folder.path / ROBOTS
     old = folder.read(ROBOTS)
     if old is None and not (site.is_absent or holds_only_ours):

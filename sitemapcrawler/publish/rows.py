@@ -1,7 +1,7 @@
 """Collecting the rows or entries of ``build`` and giving them back valid, sorted and each once."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -11,10 +11,11 @@ from sitemapcrawler import urls
 from sitemapcrawler.dates import AmbiguousDateError, utc, w3c
 from sitemapcrawler.inputs.row import NO_VALUE, Row, RowError, read_hints, read_lastmod, require_utf8
 from sitemapcrawler.options.fields import Options
+from sitemapcrawler.publish.guard import required_urls
 from sitemapcrawler.records.page import Outcome
-from sitemapcrawler.records.summary import Reason
+from sitemapcrawler.records.summary import Reason, Tally
 from sitemapcrawler.sitemap import languages, limits
-from sitemapcrawler.sitemap.entry import Alternate, Entry, News, Video
+from sitemapcrawler.sitemap.entry import Alternate, Entry, News
 from sitemapcrawler.sitemap.extensions import file_url, has_text, missing_video_fields, valid_video
 from sitemapcrawler.sitemap.values import EARLIEST_LASTMOD, meant_url
 from sitemapcrawler.sitemap.write.sorting import Sorter
@@ -57,43 +58,14 @@ class Omission(Enum):
         self.description = description
 
 
-class Omissions:
-    def __init__(self) -> None:
-        self._counts = Counter[Omission]()
-        self._examples: dict[Omission, str] = {}
-
-    def add(self, omission: Omission, value: object, line: int | None = None) -> None:
-        if omission not in self._examples:
-            example = one_line(shortened(str(value), MAX_EXAMPLE_LENGTH).encode(errors="replace").decode())
-            if line:
-                example = f"{example} (line {line})".lstrip()
-            self._examples[omission] = example
-        self._counts[omission] += 1
-
-    @property
-    def reasons(self) -> tuple[Reason, ...]:
-        return tuple(
-            Reason(omission.outcome, omission.description, count, self._examples[omission])
-            for omission, count in self._counts.most_common()
-            if omission.outcome
-        )
-
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        warnings = []
-        for omission, count in self._counts.most_common():
-            if omission.outcome is None:
-                times = "once" if count == 1 else f"{count:,} times, first"
-                warnings.append(f"Left out {omission.description}, {times}: {self._examples[omission]}")
-        return tuple(warnings)
-
-
 class EntryCollector:
     def __init__(self, sorter: Sorter[NumberedLine], root: str, options: Options, now: datetime) -> None:
-        self.omissions = Omissions()
         self.count = 0
-        self._words = 0
-        self._first_word = ""
+        """Of the rows that are kept. Repeats are among them until the lines have been read."""
+        self.missing = set(required_urls(options.require, root))
+        """The URLs of ``--require`` that no row has."""
+        self._omissions: defaultdict[Omission, Tally] = defaultdict(Tally)
+        self._words = Tally()
         self._sorter = sorter
         self._root, self._origin = root, urls.origin(root)
         self._dropped = options.dropped_parameters
@@ -117,42 +89,56 @@ class EntryCollector:
         line, url, lastmod, changefreq, priority, title, mark = row
         if mark:
             omission = Omission.NOT_A_PAGE if mark is Outcome.NOT_A_PAGE else Omission.NOT_INDEXABLE
-            self.omissions.add(omission, url, line)
+            self._leave_out(omission, url, line)
             return
         if not self._wants_titles or title in NO_VALUE:
             title = ""
         require_utf8(url + title, line)
         loc = self._location(url)
         if not isinstance(loc, str):
-            self.omissions.add(loc, url, line)
+            self._leave_out(loc, url, line)
             return
         lastmod = lastmod and self._lastmod(lastmod, line)
         frequency, weight = read_hints(changefreq, priority)
         if frequency is None and changefreq not in NO_VALUE:
-            self.omissions.add(Omission.CHANGEFREQ, changefreq, line)
+            self._leave_out(Omission.CHANGEFREQ, changefreq, line)
         if weight is None and priority not in NO_VALUE:
-            self.omissions.add(Omission.PRIORITY, priority, line)
+            self._leave_out(Omission.PRIORITY, priority, line)
         if extended:
             moment = datetime.fromisoformat(lastmod) if lastmod else None
             entry = replace(extended, loc=loc, lastmod=moment, changefreq=frequency, priority=weight)
-            written = line_of(with_valid_extensions(entry, self.omissions), self._now)
+            written = line_of(self._with_valid_extensions(entry), self._now)
             xml, news_xml = written.xml, written.news_xml
         else:
             xml, news_xml = url_element(loc, lastmod, frequency, weight), b""
         record = (loc, line, xml, DEFAULT_PRIORITY if weight is None else weight, lastmod, title, news_xml)
         self._sorter.add(record, len(loc) + len(xml) + len(title))
         self.count += 1
+        self.missing.discard(loc)
         if url.isalpha():
-            self._words += 1
-            self._first_word = self._first_word or f"{url} (line {line})"
+            self._words.add(f"{url} (line {line})")
 
-    @property
-    def warnings(self) -> tuple[str, ...]:
-        """A word is a valid relative URL, but a few among other URLs are more likely a title or a total."""
-        if not 0 < self._words * 2 < self.count:
-            return self.omissions.warnings
-        doubt = f"Took {counted(self._words, 'plain word')} for a page's path, such as {self._first_word}"
-        return (doubt, *self.omissions.warnings)
+    def _leave_out(self, omission: Omission, value: str, line: int | None = None) -> None:
+        tally = self._omissions[omission]
+        tally.count += 1
+        if tally.count == 1:
+            example = one_line(shortened(value, MAX_EXAMPLE_LENGTH).encode(errors="replace").decode())
+            tally.example = f"{example} (line {line})".lstrip() if line else example
+
+    def report(self) -> tuple[tuple[Reason, ...], tuple[str, ...]]:
+        """Why rows were left out, and the warnings."""
+        reasons, warnings = [], []
+        # A word is a valid relative URL, but a few among other URLs are more likely a title or a total.
+        if 0 < self._words.count * 2 < self.count:
+            words = counted(self._words.count, "plain word")
+            warnings.append(f"Took {words} for a page's path, such as {self._words.example}")
+        for omission, tally in sorted(self._omissions.items(), key=lambda each: -each[1].count):
+            if omission.outcome:
+                reasons.append(Reason(omission.outcome, omission.description, tally.count, tally.example))
+            else:
+                times = "once" if tally.count == 1 else f"{tally.count:,} times, first"
+                warnings.append(f"Left out {omission.description}, {times}: {tally.example}")
+        return tuple(reasons), tuple(warnings)
 
     def _location(self, text: str) -> str | Omission:
         path = text.removeprefix(self._origin)
@@ -177,10 +163,10 @@ class EntryCollector:
         except AmbiguousDateError as readings:
             raise RowError(line, f"the date {text} can mean {readings}. Write dates as YYYY-MM-DD.") from None
         except ValueError:
-            self.omissions.add(Omission.LASTMOD, text, line)
+            self._leave_out(Omission.LASTMOD, text, line)
             return ""
         if lastmod and not EARLIEST_LASTMOD <= lastmod <= self._latest:
-            self.omissions.add(Omission.IMPLAUSIBLE, text, line)
+            self._leave_out(Omission.IMPLAUSIBLE, text, line)
             return ""
         return lastmod
 
@@ -189,41 +175,34 @@ class EntryCollector:
         previous = None
         for loc, line, xml, priority, lastmod, title, news_xml in self._sorter:
             if loc == previous:
-                self.omissions.add(Omission.REPEAT, loc, line)
+                self._leave_out(Omission.REPEAT, loc, line)
+                self.count -= 1
             else:
                 previous = loc
                 yield Line(loc, xml, priority, lastmod, title, news_xml)
 
-
-def with_valid_extensions(entry: Entry, omissions: Omissions) -> Entry:
-    page = entry.loc
-    images = list(dict.fromkeys(file_url(image, page) for image in entry.images))
-    videos = [_video(video, page) for video in entry.videos]
-    alternates = [_alternate(alternate, page) for alternate in entry.alternates]
-    news = entry.news and _news(entry.news)
-    valid = replace(
-        entry,
-        images=tuple(filter(None, images))[: limits.MAX_IMAGES_PER_PAGE],
-        videos=tuple(dict.fromkeys(filter(None, videos))),
-        alternates=tuple({link.hreflang.lower(): link for link in alternates if link}.values()),
-        news=news,
-    )
-    for omission, count in (
-        (Omission.IMAGE, len(images) - len(valid.images)),
-        (Omission.VIDEO, videos.count(None)),
-        (Omission.ALTERNATE, alternates.count(None)),
-        (Omission.NEWS, bool(entry.news and not news)),
-    ):
-        for _ in range(count):
-            omissions.add(omission, page)
-    return valid
-
-
-def _video(given: Video, page: str) -> Video | None:
-    video = valid_video(given, page)
-    if missing_video_fields(video):
-        return None
-    return video
+    def _with_valid_extensions(self, entry: Entry) -> Entry:
+        page = entry.loc
+        images = list(dict.fromkeys(file_url(image, page) for image in entry.images))
+        videos = [valid_video(video, page) for video in entry.videos]
+        whole_videos = [video for video in videos if not missing_video_fields(video)]
+        alternates = [_alternate(alternate, page) for alternate in entry.alternates]
+        valid = replace(
+            entry,
+            images=tuple(filter(None, images))[: limits.MAX_IMAGES_PER_PAGE],
+            videos=tuple(dict.fromkeys(whole_videos)),
+            alternates=tuple({link.hreflang.lower(): link for link in alternates if link}.values()),
+            news=entry.news and _news(entry.news),
+        )
+        for omission, count in (
+            (Omission.IMAGE, len(images) - len(valid.images)),
+            (Omission.VIDEO, len(videos) - len(whole_videos)),
+            (Omission.ALTERNATE, alternates.count(None)),
+            (Omission.NEWS, bool(entry.news and not valid.news)),
+        ):
+            for _ in range(count):
+                self._leave_out(omission, page)
+        return valid
 
 
 def _alternate(alternate: Alternate, page: str) -> Alternate | None:

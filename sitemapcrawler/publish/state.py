@@ -6,14 +6,11 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter
 
-from sitemapcrawler.publish.folder import OutputFolder
-from sitemapcrawler.publish.published import is_index, locations_in
+from sitemapcrawler.publish.published import Place, digest, is_index, locations_in
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT, PART, ROOT_SECTION, Range
 
 _URL_SETS = re.compile(rb"<!-- URL sets: ([ -;=?-~]*) -->")
@@ -99,28 +96,19 @@ def inheritance_comment(inherited: str | None) -> bytes:
     return f"<!-- Unlinked pages of the sitemap that this one replaced: {inherited} -->\n".encode()
 
 
-def inherited_in(entry_point: Path | bytes) -> str | None:
-    if isinstance(entry_point, Path):
-        try:
-            entry_point = entry_point.read_bytes()
-        except OSError:
-            return None
+def inherited_in(entry_point: bytes) -> str | None:
     comment = _INHERITED.search(entry_point)
     return comment[1].decode() if comment else None
-
-
-def digest(content: bytes) -> str:
-    return sha256(content).hexdigest()[:16]
 
 
 def url_set(sorted_locs: Iterable[str]) -> str:
     return digest("\n".join(sorted_locs).encode())
 
 
-def layout_in(folder: OutputFolder) -> Layout:
+def layout_in(folder: Place) -> Layout:
     """The layout that our own files show, for a run with no memory."""
     entry_point = folder.path / ENTRY_POINT
-    if not folder.is_ours(ENTRY_POINT):
+    if not folder.is_ours():
         return Layout()
     if not is_index(entry_point):
         return Layout({ROOT_SECTION: [Range("", 1)]}, {url_set(sorted(locations_in(entry_point))): ""})

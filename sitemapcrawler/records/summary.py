@@ -20,6 +20,18 @@ class Status(StrEnum):
     FAILED = "failed"
 
 
+@dataclass
+class Tally:
+    """How many URLs something happened to, and one of them."""
+
+    count: int = 0
+    example: str = ""
+
+    def add(self, example: str) -> None:
+        self.count += 1
+        self.example = self.example or example
+
+
 @dataclass(frozen=True)
 class Reason:
     outcome: Outcome

@@ -8,7 +8,7 @@ from pathlib import Path
 from sitemapcrawler import urls
 from sitemapcrawler.content.page import check_selectors
 from sitemapcrawler.dates import current_time
-from sitemapcrawler.delivery.alerts import check_notify
+from sitemapcrawler.delivery.alerts import notify_services
 from sitemapcrawler.delivery.upload import check_upload
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher
@@ -44,7 +44,7 @@ def check(job: Job) -> None:
     """Before the first request, raise for any mistake that would waste the crawl."""
     options = job.options
     check_selectors(options)
-    check_notify(options)
+    notify_services(options)
     if options.render:
         find_browser(options.chromium)
     if job.purpose is Purpose.CRAWL:

@@ -7,18 +7,21 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
+from itertools import groupby
 from operator import itemgetter
 
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.delivery.upload import UnmarkedFiles, check_upload, places_of, upload
+from sitemapcrawler.delivery.verify import verify_published
 from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.formats import read_rows
 from sitemapcrawler.inputs.row import Row, RowError
 from sitemapcrawler.options.config import Source, gather
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.files import check_out, stage
-from sitemapcrawler.publish.published import Place, locations_on_site
+from sitemapcrawler.publish.published import Place
 from sitemapcrawler.publish.robots import SiteRobots
 from sitemapcrawler.publish.rows import EntryCollector, NumberedLine
 from sitemapcrawler.publish.state import PublishState
@@ -77,60 +80,45 @@ def _publish(fill: Callable[[EntryCollector], None], options: Options) -> Summar
     if options.upload:
         check_upload(options.upload)
     with ExitStack() as stack:
-        pages = EntryCollector(
-            stack.enter_context(Sorter[NumberedLine](key=itemgetter(0))), root, options, now
-        )
+        sorter = stack.enter_context(Sorter[NumberedLine](key=itemgetter(0)))
+        pages = EntryCollector(sorter, root, options, now)
         fill(pages)
         if not pages.count:
-            raise RefusedError(_why_empty(pages.omissions.reasons))
+            raise RefusedError(_why_empty(pages.report()[0]))
         places = stack.enter_context(places_of(options, root))
-        comparisons = [_Comparison(place, root, stack.enter_context(Sorter())) for place in places.all]
-        still_required = set(guard.required_urls(options.require, root))
-        lines = _compared(pages, comparisons, still_required)
+        lines, replaced = iter(pages), []
+        for place in places.all:
+            replaced.append(guard.Earlier(f"in {place.label}", other_site=place.other_site()))
+            lines = _compared(lines, place, replaced[-1])
         with stage(lines, root, options, now, PublishState(), SiteRobots()) as staged:
-            comparisons.sort(key=lambda each: each.before, reverse=True)
-            missing = (min(still_required), "no usable row has it") if still_required else None
-            evidence = guard.Evidence(
-                comparisons[0].listed, [each.earlier() for each in comparisons], missing
-            )
-            decision = guard.decide(evidence, options, forced={})
+            replaced.sort(key=lambda each: each.size, reverse=True)
+            missing = (min(pages.missing), "no usable row has it") if pages.missing else None
+            decision = guard.decide(guard.Evidence(pages.count, replaced, missing), options, forced={})
             if decision.refusal:
                 raise RefusedError(decision.refusal)
             staged.put_in_place()
-        summary = staged.added_to(_summary(root, now, pages, comparisons[0]).warned(*decision.warnings))
-        if options.dry_run:
-            summary = summary.warned(places.unread_warning)
-        else:
-            summary = _verified(upload(summary, staged, places, options, UnmarkedFiles()), options)
+        summary = staged.added_to(_summary(root, now, pages, replaced[0]).warned(*decision.warnings))
+        summary = upload(summary, staged, places, options, UnmarkedFiles())
+    summary = verify_published(summary, options, Fetcher(options))
     return replace(summary, seconds=round(time.monotonic() - started, 3))
 
 
-def _summary(root: str, now: datetime, pages: EntryCollector, comparison: "_Comparison") -> Summary:
-    reasons = pages.omissions.reasons
-    outcomes = Counter({Outcome.LISTED: comparison.listed})
+def _summary(root: str, now: datetime, pages: EntryCollector, earlier: guard.Earlier) -> Summary:
+    reasons, warnings = pages.report()
+    outcomes = Counter({Outcome.LISTED: pages.count})
     for reason in reasons:
         outcomes[reason.outcome] += reason.count
     return Summary(
         root,
         Status.DRY_RUN,
         now,
-        listed=comparison.listed,
-        added=comparison.listed - (comparison.before - comparison.lost),
-        removed=comparison.lost,
+        listed=pages.count,
+        added=pages.count - (earlier.size - earlier.lost.count),
+        removed=earlier.lost.count,
         outcomes=dict(outcomes),
         reasons=reasons,
-        warnings=pages.warnings,
+        warnings=warnings,
     )
-
-
-def _verified(summary: Summary, options: Options) -> Summary:
-    if summary.error or not options.verify:
-        return summary
-    # Imported here, since most builds send no request, and the client would slow their start.
-    from sitemapcrawler.delivery.verify import verify_published
-    from sitemapcrawler.http.client import Fetcher
-
-    return verify_published(summary, options, Fetcher(options))
 
 
 def _why_empty(reasons: Iterable[Reason]) -> str:
@@ -140,54 +128,19 @@ def _why_empty(reasons: Iterable[Reason]) -> str:
     return f"Nothing was published: no row has a URL to list. Check --public-url and the url column.{causes}"
 
 
-def _compared(lines: Iterable[Line], comparisons: list["_Comparison"], required: set[str]) -> Iterator[Line]:
-    """The lines. Each is compared, and taken out of ``required``, as it passes."""
-    for comparison in comparisons:
-        lines = comparison.counting(lines)
-    for line in lines:
-        required.discard(line.loc)
+def _compared(lines: Iterator[Line], place: Place, earlier: guard.Earlier) -> Iterator[Line]:
+    """The lines, which are sorted. As they pass, ``earlier`` counts the place's URLs, and the lost ones."""
+    with Sorter[tuple[str]]() as sorter:
+        for url in place.locations():
+            sorter.add((url,), len(url))
+        line = next(lines, None)
+        for (old,), _ in groupby(sorter):
+            while line and line.loc < old:
+                yield line
+                line = next(lines, None)
+            earlier.size += 1
+            if line is None or line.loc != old:
+                earlier.lost.add(old)
+    if line:
         yield line
-
-
-class _Comparison:
-    """Compares the new URLs with those of the files in one place, both in order."""
-
-    def __init__(self, place: Place, root: str, sorter: Sorter[tuple[str]]) -> None:
-        self.listed = self.before = self.lost = 0
-        self._example = ""
-        self._place, self._root, self._sorter = place, root, sorter
-
-    def earlier(self) -> guard.Earlier:
-        """Once all the lines have passed."""
-        lost, other_site = guard.Tally(self.lost, self._example), self._place.other_site(self._root)
-        return guard.Earlier(
-            f"in {self._place.label}", self.before, lost, other_site=guard.Tally(*other_site)
-        )
-
-    def counting(self, lines: Iterable[Line]) -> Iterator[Line]:
-        published = self._published()
-        old = next(published, None)
-        for line in lines:
-            self.listed += 1
-            while old is not None and old <= line.loc:
-                if old != line.loc:
-                    self._lose(old)
-                old = next(published, None)
-            yield line
-        while old is not None:
-            self._lose(old)
-            old = next(published, None)
-
-    def _published(self) -> Iterator[str]:
-        for loc in locations_on_site(self._place.path, self._root):
-            self._sorter.add((loc,), len(loc))
-        previous = None
-        for (loc,) in self._sorter:
-            if loc != previous:
-                self.before += 1
-                previous = loc
-                yield loc
-
-    def _lose(self, loc: str) -> None:
-        self.lost += 1
-        self._example = self._example or loc
+        yield from lines

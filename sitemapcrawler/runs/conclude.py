@@ -1,20 +1,21 @@
 """The end of a run: judge the pages, pass the guard, publish, deliver and alert, and close the run."""
 
-import heapq
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.alerts import notify
+from sitemapcrawler.delivery.upload import Places, places_of
 from sitemapcrawler.judge import advice
 from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.judge.verdicts import Judge
 from sitemapcrawler.publish import guard
 from sitemapcrawler.records.page import Outcome
-from sitemapcrawler.records.summary import MAX_URLS_NAMED, Status, Summary
+from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.runs.counts import Examples, RunCounts, broken_links
-from sitemapcrawler.runs.earlier_dates import EarlierDates
+from sitemapcrawler.runs.earlier_dates import EarlierDates, published_dates
 from sitemapcrawler.runs.job import Job, LiveSitemap
 from sitemapcrawler.runs.publication import publish
 from sitemapcrawler.runs.remembered_robots import robots_warning
@@ -30,12 +31,9 @@ MAX_BROKEN_LINKS = 100
 def conclude(job: Job, run: Run) -> bool:
     """Returns False if another worker is concluding the run. Safe to repeat after a crash."""
     with run.site.database.lock(f"conclude-{run.site.id}") as is_held:
-        if is_held and run.is_open():
-            location = run.location()
-            if location and job.live:
-                _Conclusion(job, run, location).become_baseline(job.live)
-            elif location:
-                _Conclusion(job, run, location).carry_out()
+        if is_held and run.is_open() and (location := run.location()):
+            with places_of(job.options, location.scope.root) if job.publishes else nullcontext() as places:
+                _Conclusion(job, run, location, places).carry_out()
         return is_held
 
 
@@ -56,22 +54,39 @@ def _end(job: Job, run: Run, summary: Summary, judged: bool, judge_memory: str |
 
 
 class _Conclusion:
-    def __init__(self, job: Job, run: Run, location: Location) -> None:
+    def __init__(self, job: Job, run: Run, location: Location, places: Places | None) -> None:
+        """A run that publishes nothing has no ``places``."""
         self._job, self._options, self._run, self._location = job, job.options, run, location
-        self._pages = Pages(run)
+        self._places, self._pages = places, Pages(run)
         run.site.database.refresh_statistics()
         self._evidence = Evidence(run, location, job.options)
         self._review = self._evidence.state
         self._committed = {}
-        if job.options.git and job.purpose is Purpose.CRAWL:
+        if job.options.git and places:
             from sitemapcrawler.runs.git_dates import git_dates
 
             self._committed = git_dates(job.options.git, self._evidence, job.folder)
-        self._judge = Judge(self._evidence, EarlierDates(run, location.scope, job), self._committed)
-        self._counts = RunCounts(self._judge)
+        published = published_dates(job, run.site, location.scope.root, places.all) if places else ()
+        self._counts = RunCounts(Judge(self._evidence, EarlierDates(run, published), self._committed))
 
-    def become_baseline(self, whose: LiveSitemap) -> None:
-        """The end of a live site's crawl, which publishes nothing. The guard tells if the site is down."""
+    def carry_out(self) -> None:
+        job, run = self._job, self._run
+        if job.live:
+            summary = self._of_live_site(job.live)
+        else:
+            self._pages.replace(row for _, row in self._counts.rows())
+            if self._places:
+                summary = self._advised(self._summary())
+                summary = publish(job, run, self._location, self._places, summary, self._signs())
+            else:
+                summary = replace(self._summary(), status=Status.AUDITED)
+        judge_memory = None
+        if summary.status is not Status.REFUSED and (job.live or not job.options.dry_run):
+            judge_memory = self._review.memory.to_json()
+        _end(job, run, summary, judged=True, judge_memory=judge_memory)
+
+    def _of_live_site(self, whose: LiveSitemap) -> Summary:
+        """A live site's crawl only becomes the baseline. The guard tells if the site is down."""
         from sitemapcrawler.runs.live_site import with_live_dates
 
         failed = Examples()
@@ -82,28 +97,10 @@ class _Conclusion:
         if summary.site != root:
             refusal = f"Nothing was published: {root} redirects to {summary.site}. Give that as --public-url."
         if refusal:
-            _end(self._job, self._run, replace(summary, status=Status.REFUSED, error=refusal), judged=True)
-            return
+            return replace(summary, status=Status.REFUSED, error=refusal)
         warnings = failed.sentences("Not compared with the live site, so an edit there moves no date: ")
         advice = f"Compared with {counted(summary.listed, 'page')} of the live site."
-        summary = replace(summary, warnings=tuple(warnings), advice=(advice,))
-        _end(self._job, self._run, summary, judged=True, judge_memory=self._review.memory.to_json())
-
-    def carry_out(self) -> None:
-        self._pages.replace(row for _, row in self._counts.rows())
-        summary = self._summary()
-        if self._job.purpose is Purpose.CRAWL:
-            summary = self._advised(summary)
-        if self._options.dry_run:
-            summary = self._with_changed_urls(summary)
-        if self._job.purpose is not Purpose.CRAWL:
-            summary = replace(summary, status=Status.AUDITED)
-        else:
-            summary = publish(self._job, self._run, self._location, summary, self._signs())
-        judge_memory = None
-        if not self._options.dry_run and summary.status is not Status.REFUSED:
-            judge_memory = self._review.memory.to_json()
-        _end(self._job, self._run, summary, judged=True, judge_memory=judge_memory)
+        return replace(summary, warnings=tuple(warnings), advice=(advice,))
 
     def _summary(self) -> Summary:
         counts, scope = self._counts, self._location.scope
@@ -126,13 +123,6 @@ class _Conclusion:
             broken_links=broken_links(self._run, list(broken)),
             warnings=tuple(self._warnings()),
         )
-
-    def _with_changed_urls(self, summary: Summary) -> Summary:
-        def named(change: Change) -> tuple[str, ...]:
-            return tuple(heapq.nsmallest(MAX_URLS_NAMED, self._pages.with_change(change)))
-
-        added, changed, removed = named(Change.ADDED), named(Change.CHANGED), named(Change.REMOVED)
-        return replace(summary, added_urls=added, changed_urls=changed, removed_urls=removed)
 
     def _advised(self, summary: Summary) -> Summary:
         patterns = self._counts.exclusions.patterns()
@@ -191,7 +181,7 @@ class _Conclusion:
             gate=self._review.gate,
             why_empty="" if counts.outcomes[Outcome.LISTED] else self._why_so_few(),
             requested=counts.requested,
-            failed=guard.Tally(counts.failed.counts.total(), counts.failed.example()),
-            stand_ins=guard.Tally(counts.stand_ins.counts.total(), counts.stand_ins.example()),
-            refused=guard.Tally(counts.refused.counts.total(), counts.refused.example()),
+            failed=counts.failed.tally(),
+            stand_ins=counts.stand_ins.tally(),
+            refused=counts.refused.tally(),
         )

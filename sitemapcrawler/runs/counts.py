@@ -8,7 +8,7 @@ from sitemapcrawler.judge import outcomes, tries
 from sitemapcrawler.judge.exclusions import Exclusions
 from sitemapcrawler.judge.verdicts import Judge
 from sitemapcrawler.records.page import LinkKind, Outcome, Page, StandIn
-from sitemapcrawler.records.summary import BrokenLink, Reason
+from sitemapcrawler.records.summary import BrokenLink, Reason, Tally
 from sitemapcrawler.store.link_graph import LinkGraph
 from sitemapcrawler.store.pages import Change, PageRow
 from sitemapcrawler.store.runs import Run
@@ -32,13 +32,14 @@ class Examples:
             self.counts[kind] += 1
             self.examples[kind] = min(self.examples.get(kind, url), url, key=lambda each: (len(each), each))
 
-    def commonest(self, limit: int) -> list[tuple[str, int, str]]:
+    def commonest(self, limit: int | None = None) -> list[tuple[str, int, str]]:
         kinds = sorted(self.counts, key=lambda kind: (-self.counts[kind], kind))[:limit]
         return [(kind, self.counts[kind], self.examples[kind]) for kind in kinds]
 
-    def example(self) -> str:
-        """A URL of the commonest kind, with that kind."""
-        return "".join(f"{url} ({kind})" for kind, _, url in self.commonest(1))
+    def tally(self) -> Tally:
+        """All kinds together. The example is a URL of the commonest kind, with that kind."""
+        example = "".join(f"{url} ({kind})" for kind, _, url in self.commonest(1))
+        return Tally(self.counts.total(), example)
 
     def sentences(self, prefix: str = "") -> list[str]:
         sentences = []

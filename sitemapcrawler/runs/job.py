@@ -96,6 +96,10 @@ class Job:
         return self.options.state or str(default_state(self.scope.root))
 
     @property
+    def publishes(self) -> bool:
+        return self.purpose is Purpose.CRAWL and self.live is None
+
+    @property
     def keeps_anchors(self) -> bool:
         """Link texts would double a crawl's state, so they are kept only where they are shown."""
         return self.purpose is not Purpose.CRAWL or bool(self.options.export or self.options.report)

@@ -19,7 +19,7 @@ from sitemapcrawler.inputs.sitemaps import page_records, sitemap_file, start_pag
 from sitemapcrawler.judge.evidence import Evidence, name_key
 from sitemapcrawler.judge.lastmod import is_believable
 from sitemapcrawler.judge.stand_ins import made_up_url
-from sitemapcrawler.publish.published import MARK_WITHIN_BYTES, has_any_mark, on_site
+from sitemapcrawler.publish.published import MARK_WITHIN_BYTES, has_any_mark
 from sitemapcrawler.records.page import HTML_TYPES, Facts, LastmodSource, Outcome
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.records.visit import Source
@@ -137,7 +137,7 @@ def _pages(job: Job, sitemaps: list[str], fetcher: Fetcher) -> Iterator[tuple[st
 
 
 def _within(root: str, address: str) -> str | None:
-    url = on_site(urls.absolute(address, root) or "", root)
+    url = urls.on_site(urls.absolute(address, root) or "", root)
     return url if url and url.startswith(root) else None
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 
@@ -11,7 +11,7 @@ from sitemapcrawler.http.folder import is_same_file
 from sitemapcrawler.judge.outcomes import in_words
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
-from sitemapcrawler.publish.published import Place, locations_on_site, on_site
+from sitemapcrawler.publish.published import Place
 from sitemapcrawler.records.page import Outcome, Page
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.runs.counts import MAX_WARNINGS, Examples
@@ -21,8 +21,11 @@ from sitemapcrawler.store import history
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Run
+from sitemapcrawler.system.shell import quote
+from sitemapcrawler.text import counted, is_most
 from sitemapcrawler.variants import are_variants
 
+MIN_GROWTH = 100
 _SAMPLED_NEW_URLS = 1_000
 
 
@@ -35,10 +38,6 @@ class _Removed:
     merged: int = 0
     """Those that gave way to a listed variant, and so do not count as lost."""
 
-    @property
-    def lost(self) -> guard.Tally:
-        return guard.Tally(self.by_cause.counts.total(), self.by_cause.example())
-
 
 class Losses:
     """The last published sitemap is the baseline's or, if the state has none, the largest in any place."""
@@ -50,34 +49,30 @@ class Losses:
         self._run, self._scope, self._options = run, scope, options
         self._pages = Pages(run)
         self._listed = summary.listed
-        baseline_id = run.site.state().baseline_run
-        self._baseline = Run.of(run.site, baseline_id)[0] if baseline_id else None
-        self._file_sizes = {place: sum(1 for _ in self._urls_in(place)) for place in places}
-        self._largest = max(places, key=self._file_sizes.__getitem__)
-        self._size_before = self._file_sizes[self._largest]
+        self._baseline = Run.baseline(run.site)
+        self._file_sizes = {place: sum(1 for _ in place.locations()) for place in places}
+        self._places = sorted(places, key=self._file_sizes.__getitem__, reverse=True)
+        self._size_before = self._file_sizes[self._places[0]]
         if self._baseline:
             self._size_before = summary.listed - summary.added + summary.removed
         self._removed = self._sorted_out(self.removed_urls())
 
     @property
     def removed(self) -> int:
-        return self._removed.lost.urls + self._removed.merged
+        return self._removed.by_cause.counts.total() + self._removed.merged
 
     def removed_urls(self) -> Iterator[str]:
         if self._baseline:
             return self._pages.with_change(Change.REMOVED)
-        return self._pages.missing(self._urls_in(self._largest))
-
-    def _urls_in(self, place: Place) -> Iterator[str]:
-        return locations_on_site(place.path, self._scope.root)
+        return self._pages.missing(self._earlier_urls())
 
     def _earlier_urls(self) -> Iterator[str]:
         if not self._baseline:
-            return self._urls_in(self._largest)
+            return self._places[0].locations()
         return (self._here(page.url) for page in Pages(self._baseline).all(Outcome.LISTED))
 
     def _here(self, url: str) -> str:
-        return on_site(url, self._scope.root) or url
+        return urls.on_site(url, self._scope.root) or url
 
     def _sorted_out(self, earlier: Iterator[str]) -> _Removed:
         removed = _Removed()
@@ -101,8 +96,7 @@ class Losses:
         return f"{self._scope.root}{folder}/"
 
     def evidence(self, signs: guard.Signs) -> guard.Evidence:
-        places = sorted(self._file_sizes, key=self._file_sizes.__getitem__, reverse=True)
-        earlier = [*self._on_record(), *map(self._in_files, places)]
+        earlier = [*self._on_record(), *map(self._in_files, self._places)]
         return guard.Evidence(self._listed, earlier, self._missing_requirement(), signs)
 
     def _missing_requirement(self) -> tuple[str, str] | None:
@@ -116,32 +110,26 @@ class Losses:
         if self._baseline is None:
             return
         days = max((self._run.now - self._baseline.now).days, 1)
-        last = guard.Earlier(
-            _as_of(self._baseline.now), self._size_before, self._removed.lost, self._removed.merged, days
-        )
-        yield last
+        lost, merged = self._removed.by_cause.tally(), self._removed.merged
+        yield guard.Earlier(_as_of(self._baseline.now), self._size_before, lost, merged, days)
         largest = history.largest_size(self._run, guard.SIZE_SPAN)
         if largest:
             size, time = largest
-            yield replace(last, where=_as_of(time), size=size, days=None)
+            yield guard.Earlier(_as_of(time), size, lost, merged, days=None)
 
     def _in_files(self, place: Place) -> guard.Earlier:
         size = self._file_sizes[place]
-        earlier = guard.Earlier(
-            f"in {place.label}",
-            size,
-            is_files=True,
-            other_site=guard.Tally(*place.other_site(self._scope.root)),
-        )
+        earlier = guard.Earlier(f"in {place.label}", size, is_files=True, other_site=place.other_site())
         if self._baseline and place.is_ours():
             # The baseline has their turnover. They are larger if the state was restored from a backup.
-            earlier = replace(earlier, days=None)
+            earlier.days = None
             if not guard.is_much_smaller(self._listed, size, self._options.max_loss):
                 return earlier
         removed = self._removed
-        if self._baseline or place != self._largest:
-            removed = self._sorted_out(self._urls_in(place))
-        return replace(earlier, lost=removed.lost, merged=removed.merged)
+        if self._baseline or place is not self._places[0]:
+            removed = self._sorted_out(place.locations())
+        earlier.lost, earlier.merged = removed.by_cause.tally(), removed.merged
+        return earlier
 
     def exceed(self, refused: Run) -> bool:
         """Whether this run loses a URL that the refused one kept, or is much smaller than that was."""
@@ -156,37 +144,48 @@ class Losses:
         history.record_size(self._run, self._listed, merged, guard.SIZE_SPAN, forget_earlier=is_forced)
 
     def warnings(self) -> Iterator[str]:
-        yield from self._folder_losses()
-        if guard.has_doubled(self._listed, self._size_before):
-            yield self._growth()
+        """Of a folder that loses most of its pages, and of a sitemap that doubles."""
+        yield from islice(self._folder_losses(), MAX_WARNINGS)
+        size, before = self._listed, self._size_before
+        if before and size >= 2 * before and size - before >= MIN_GROWTH:
+            yield f"The sitemap grows from {before:,} to {counted(size, 'URL')}. {self._growth()}"
 
-    def _folder_losses(self) -> list[str]:
-        lost = self._removed.by_folder
-        folders = {name for name, count in lost.counts.items() if name and 2 * count > guard.MANY}
-        if not folders:
-            return []
-        before = Counter(name for name in map(self._folder_of, self._earlier_urls()) if name in folders)
-        found = []
-        for name in sorted(folders, key=lambda name: (-lost.counts[name], name)):
-            url = lost.examples[name]
-            details = self._pages.find([url]).get(url)
-            example = f"{url} ({_cause(details.page if details else None)})"
-            warning = guard.folder_loss(name, lost.counts[name], before[name], example)
-            if warning:
-                found.append(warning)
-        return found[:MAX_WARNINGS]
+    def _folder_losses(self) -> Iterator[str]:
+        losses = self._removed.by_folder.commonest()
+        large = [(folder, lost, url) for folder, lost, url in losses if folder and 2 * lost > guard.MANY]
+        if not large:
+            return
+        before = Counter(map(self._folder_of, self._earlier_urls()))
+        for folder, lost, url in large:
+            if before[folder] >= guard.MANY and is_most(lost, before[folder]):
+                details = self._pages.find([url]).get(url)
+                yield (
+                    f"{folder} loses {lost:,} of its {counted(before[folder], 'URL')}, such as {url} "
+                    f"({_cause(details.page if details else None)}). If that is a mistake, fix the site and "
+                    "run again. --require PATH refuses to publish without a given page."
+                )
 
     def _growth(self) -> str:
+        """What the new URLs have in common, and what excluding that would cost."""
         # An even sample, since the first of the URLs in order all lie in one corner of the site.
         step = max((self._listed - self._size_before) // _SAMPLED_NEW_URLS, 1)
         sample = list(islice(self._new_urls(), 0, step * _SAMPLED_NEW_URLS, step))
         pattern = globs.dominant(sample)
         if pattern is None or urls.matching_glob(self._scope.start, [pattern[0]]):
-            return guard.growth(self._listed, self._size_before, sample[0])
+            return (
+                f"The new ones, such as {sample[0]}, have no pattern of their own. "
+                "`sitemapcrawler history` names them."
+            )
         glob = pattern[0]
         example = next((url for url in sample if urls.matching_glob(url, [glob])), sample[0])
+        advice = (
+            f"Most of the new ones match {quote(glob)}, such as {example}. "
+            f"If they are not meant to be listed, add --exclude {quote(glob)}"
+        )
         cost = sum(1 for url in self._earlier_urls() if urls.matching_glob(url, [glob]))
-        return guard.growth(self._listed, self._size_before, example, glob, cost)
+        if cost:
+            advice += f", which also leaves out {counted(cost, 'page')} that the sitemap had before"
+        return advice
 
     def _new_urls(self) -> Iterator[str]:
         if self._baseline:

@@ -6,6 +6,7 @@ carries their list from then on.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from sitemapcrawler.http.client import follow_redirects, run_blocking
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError
 from sitemapcrawler.inputs.sitemaps import AlreadyReadError, SitemapFile, StartPage, Walk, start_page
-from sitemapcrawler.publish.published import ORIGINAL, Place, has_any_mark, is_our_file, on_site
+from sitemapcrawler.publish.published import ORIGINAL, Place, has_any_mark, is_our_file
 from sitemapcrawler.publish.state import OwnSitemap, PublishState, inherited_in, packed, unpacked
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.visit import Source
@@ -91,7 +92,7 @@ class OwnSitemapReader:
         """The pages in scope, each as the crawl would know a link to it."""
         for page in self._named_pages():
             url = urls.absolute(page.url, self._scope.root)
-            url = url and on_site(
+            url = url and urls.on_site(
                 self._scope.page_url(url, self._options.dropped_parameters), self._scope.root
             )
             if url and url in self._scope:
@@ -126,7 +127,7 @@ class OwnSitemapReader:
 
     def _inherited_pages(self) -> set[str]:
         """The list of another site that was published in the same folder is not ours."""
-        pages = (on_site(url, self._scope.root) for text in self._lists for url in unpacked(text or ""))
+        pages = (urls.on_site(url, self._scope.root) for text in self._lists for url in unpacked(text or ""))
         return set(filter(None, pages))
 
     def _in_folder(self, place: Place) -> Iterator[StartPage]:
@@ -134,7 +135,8 @@ class OwnSitemapReader:
         entry_point, original = place.path / ENTRY_POINT, place.path / ORIGINAL
         inherited = None
         if original.is_file():
-            inherited = inherited_in(entry_point)
+            with suppress(OSError):
+                inherited = inherited_in(entry_point.read_bytes())
         if inherited is not None:
             self._lists.add(inherited)
         if entry_point.is_file() and not place.is_ours():
@@ -222,9 +224,9 @@ class OwnSitemapReader:
     def _on_crawled_origin(self, url: str) -> str | None:
         """A sitemap may be named under the site's public address, or under its https or ``www`` twin."""
         scope = self._scope
-        source = on_site(url, scope.source_root)
-        if source is None and (public := on_site(url, scope.root)):
-            return on_site(scope.source_url(public), scope.source_root)
+        source = urls.on_site(url, scope.source_root)
+        if source is None and (public := urls.on_site(url, scope.root)):
+            return urls.on_site(scope.source_url(public), scope.source_root)
         return source
 
     def _first_failure(self, name: str) -> datetime:

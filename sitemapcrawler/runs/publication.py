@@ -1,10 +1,11 @@
 """Publishing a judged crawl: past the guard, into ``--out``, and on to the site."""
 
 import heapq
+from collections.abc import Iterable
 from dataclasses import replace
 
 from sitemapcrawler.delivery.deliver import deliver
-from sitemapcrawler.delivery.upload import places_of
+from sitemapcrawler.delivery.upload import Places
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.files import Staged, stage
 from sitemapcrawler.publish.state import PublishState
@@ -17,7 +18,7 @@ from sitemapcrawler.runs.own_sitemap import inheritance
 from sitemapcrawler.runs.remembered_robots import site_robots
 from sitemapcrawler.sitemap.write.writer import line_of
 from sitemapcrawler.store import history
-from sitemapcrawler.store.pages import Pages
+from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Location, Run
 
 _NOTHING_TO_COMPARE = (
@@ -26,49 +27,51 @@ _NOTHING_TO_COMPARE = (
 )
 
 
-def publish(job: Job, run: Run, location: Location, summary: Summary, signs: guard.Signs) -> Summary:
+def publish(
+    job: Job, run: Run, location: Location, places: Places, summary: Summary, signs: guard.Signs
+) -> Summary:
     """The summary, now with the run's status and files. Safe to repeat after a crash."""
-    options, scope = job.options, location.scope
+    options, scope, pages = job.options, location.scope, Pages(run)
     state = PublishState.from_json(run.site.state().layout)
     own_sitemap = state.own_sitemap
     summary = summary.warned(*own_sitemap.warnings).advised(*own_sitemap.notes)
-    with places_of(options, scope.root) as places:
-        has_comparison = run.site.state().baseline_run or options.git or options.compare_live
-        if not has_comparison and any(place.is_ours() for place in places.all):
+    losses = Losses(run, scope, options, summary, places.all)
+    if Run.baseline(run.site) is None:
+        # A first run has no earlier one to count against, but the files that it replaces may lose URLs.
+        summary = replace(summary, removed=losses.removed)
+        if not (options.git or options.compare_live) and any(place.is_ours() for place in places.all):
             summary = summary.warned(_NOTHING_TO_COMPARE)
-        losses = Losses(run, scope, options, summary, places.all)
-        summary = _with_removed_from_files(summary, run, losses, options.dry_run)
-        if state.accepted_refusal == run.id - 1 and not losses.exceed(Run.of(run.site, run.id - 1)[0]):
-            options = options.but(force=True)
-        decision = guard.decide(losses.evidence(signs), options, state.forced)
-        if decision.refusal:
-            return replace(summary, status=Status.REFUSED, error=decision.refusal)
+    if options.dry_run:
+        summary = replace(
+            summary,
+            added_urls=_first_urls(pages.with_change(Change.ADDED)),
+            changed_urls=_first_urls(pages.with_change(Change.CHANGED)),
+            removed_urls=_first_urls(losses.removed_urls()),
+        )
+    if state.accepted_refusal == run.id - 1 and not losses.exceed(Run.of(run.site, run.id - 1)[0]):
+        options = options.but(force=True)
+    decision = guard.decide(losses.evidence(signs), options, state.forced)
+    if decision.refusal:
+        return replace(summary, status=Status.REFUSED, error=decision.refusal)
 
-        inherited = inheritance(run, own_sitemap)
-        if own_sitemap.is_replaced:
-            own_sitemap = replace(own_sitemap, inherited=inherited)
-        state = state.but(forced=decision.forced, own_sitemap=own_sitemap)
-        left_out = Examples()
-        lines = (line_of(entry, run.now) for entry in entries(Pages(run), scope, options, run.now, left_out))
-        robots = site_robots(job, location, state)
-        with stage(lines, scope.root, options, run.now, state, robots, inherited) as staged:
-            summary = summary.warned(*decision.warnings, *losses.warnings(), *left_out.sentences())
-            summary = staged.added_to(summary)
-            if options.dry_run:
-                return summary.warned(places.unread_warning)
+    inherited = inheritance(run, own_sitemap)
+    if own_sitemap.is_replaced:
+        own_sitemap = replace(own_sitemap, inherited=inherited)
+    state = state.but(forced=decision.forced, own_sitemap=own_sitemap)
+    left_out = Examples()
+    lines = (line_of(entry, run.now) for entry in entries(pages, scope, options, run.now, left_out))
+    robots = site_robots(job, location, state)
+    with stage(lines, scope.root, options, run.now, state, robots, inherited) as staged:
+        summary = summary.warned(*decision.warnings, *losses.warnings(), *left_out.sentences())
+        if not options.dry_run:
             _store_plan(job, run, staged)
             losses.record_size(options.force)
             staged.put_in_place()
-        return deliver(summary, staged, places, run.site, options, job.start)
+    return deliver(staged.added_to(summary), staged, places, run.site, options, job.start)
 
 
-def _with_removed_from_files(summary: Summary, run: Run, losses: Losses, is_dry_run: bool) -> Summary:
-    """A first run has no earlier one to count against, but the files that it replaces may lose URLs."""
-    if run.site.state().baseline_run:
-        return summary
-    if is_dry_run:
-        summary = replace(summary, removed_urls=tuple(heapq.nsmallest(MAX_URLS_NAMED, losses.removed_urls())))
-    return replace(summary, removed=losses.removed)
+def _first_urls(urls: Iterable[str]) -> tuple[str, ...]:
+    return tuple(heapq.nsmallest(MAX_URLS_NAMED, urls))
 
 
 def _store_plan(job: Job, run: Run, staged: Staged) -> None:

@@ -4,8 +4,9 @@ from contextlib import suppress
 
 from sitemapcrawler import urls
 from sitemapcrawler.http.start import RobotsFile
+from sitemapcrawler.publish.published import digest
 from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, has_rules, names_sitemap
-from sitemapcrawler.publish.state import PublishState, digest
+from sitemapcrawler.publish.state import PublishState
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT

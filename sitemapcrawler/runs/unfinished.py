@@ -52,7 +52,7 @@ def _rows(run: Run) -> Iterator[PageRow]:
     assert location is not None
     evidence = Evidence(run, location, Options.model_validate_json(run.judging_options() or "{}"))
     mark_unlisted_pages(evidence)
-    return (row for _, row in Judge(evidence, EarlierDates(run, location.scope, None)).rows())
+    return (row for _, row in Judge(evidence, EarlierDates(run)).rows())
 
 
 def describe(run: Run) -> str:

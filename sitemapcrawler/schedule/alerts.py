@@ -18,7 +18,7 @@ from sitemapcrawler.delivery.alerts import post_alert
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.config import MAX_CONFIG_BYTES, Source, gather
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.state import digest
+from sitemapcrawler.publish.published import digest
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.text import printable, without_passwords
 

@@ -106,6 +106,12 @@ class Run:
         return cls.of(site, latest)[0] if latest else None
 
     @classmethod
+    def baseline(cls, site: Site) -> "Run | None":
+        """The last run that was published."""
+        id = site.state().baseline_run
+        return cls.of(site, id)[0] if id else None
+
+    @classmethod
     def newest(cls, site: Site) -> "Run | None":
         return next(iter(cls.of(site, limit=1)), None)
 

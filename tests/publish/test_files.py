@@ -10,7 +10,7 @@ import pytest
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.files import check_out
-from sitemapcrawler.publish.published import published_locations
+from sitemapcrawler.publish.published import locations_on_site
 from tests.support.publishing import NOW, ROOT, contents, listed, numbered, parts, publish, served, staging
 
 OPTIONS = {"max_urls_per_file": 10}
@@ -173,4 +173,4 @@ def test_another_generators_pages_are_read_through_its_local_parts(tmp_path):
     (out / "sitemap.xml").write_text(f"<sitemapindex>{locs}</sitemapindex>")
     (out / "maps/a.xml").write_text(f"<urlset><url><loc>{ROOT}café</loc></url></urlset>")
     (tmp_path / "b.xml").write_text(f"<urlset><url><loc>{ROOT}outside</loc></url></urlset>")
-    assert list(published_locations(out)) == [ROOT + "caf%C3%A9"]
+    assert list(locations_on_site(out, ROOT)) == [ROOT + "caf%C3%A9"]

@@ -1,7 +1,8 @@
 import pytest
 
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.publish.guard import Earlier, Evidence, Signs, Tally, decide
+from sitemapcrawler.publish.guard import Earlier, Evidence, Signs, decide
+from sitemapcrawler.records.summary import Tally
 
 
 def is_refused(evidence, forced=None, **options):

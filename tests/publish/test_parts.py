@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.publish.published import published_locations
+from sitemapcrawler.publish.published import locations_on_site
 from sitemapcrawler.sitemap.entry import Entry, News
 from tests.support.publishing import NOW, ROOT, children, contents, listed, numbered, parts, publish, unpacked
 
@@ -38,7 +38,9 @@ def test_any_urls_are_written_within_the_limits_each_once_and_read_back(runs, re
         for pages, options in runs:
             staged = publish(out, pages, memory=memory, **options)
             memory = staged.state if remembers else None
-            assert listed(out) == sorted(published_locations(out)) == sorted(ROOT + page for page in pages)
+            assert (
+                listed(out) == sorted(locations_on_site(out, ROOT)) == sorted(ROOT + page for page in pages)
+            )
             assert set(contents(out)) == {"sitemap.xml", "robots.txt", *parts(out)}
             for name, locs in parts(out).items():
                 assert 1 <= len(locs) <= options["max_urls_per_file"]
@@ -120,7 +122,7 @@ def test_news_has_files_of_a_thousand_that_go_as_it_ages(tmp_path):
     publish(tmp_path, pages, with_="news")
     counts = {name: len(locs) for name, locs in parts(tmp_path).items()}
     assert counts == {"sitemap-1.xml": 1001, "sitemap-news.xml": 1000, "sitemap-news.2.xml": 1}
-    assert len(list(published_locations(tmp_path))) == 1001
+    assert len(list(locations_on_site(tmp_path, ROOT))) == 1001
     publish(tmp_path, pages, with_="news", now=NOW + timedelta(seconds=1))
     assert set(contents(tmp_path)) == {"sitemap.xml", "robots.txt"}
 
