@@ -59,9 +59,9 @@ def _fill(state: Path, size: int) -> None:
             values = {"site": site.id, "root": _ROOT, "size": size, "listed": listed}
             for statement in _FILL:
                 connection.exec_driver_sql(f"{_NUMBERS} {statement}", values)
-            run.locate(connection, Location(Scope.around(_ROOT), b""))
-            run.set(connection, summary=summary.to_json())
-            site.set(connection, url_count=size, baseline_run=1, latest_run=1)
+            run.locate(Location(Scope.around(_ROOT), b""))
+            run.set(summary=summary)
+            site.remember(url_count=size, baseline_run=1, latest_run=1)
 
 
 def app(folder: Path) -> Iterator[Figure]:

@@ -79,7 +79,10 @@ class CrawlContext:
             jar.apply_changes(before, after)
             return self._cipher.encrypt(jar)
 
-        stored = await self.in_store_thread(self.frontier.cookies, change if before != after else None)
+        if before != after:
+            stored = await self.in_store_thread(self.frontier.change_cookies, change)
+        else:
+            stored = await self.in_store_thread(self.run.get, "cookies") or b""
         return list(self._cipher.decrypt(stored))
 
     def move_to(self, location: Location) -> None:

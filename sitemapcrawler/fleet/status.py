@@ -5,7 +5,7 @@ from datetime import datetime
 
 from sqlalchemy import and_, func, select
 
-from sitemapcrawler.records.summary import Status, Summary
+from sitemapcrawler.records.summary import Status
 from sitemapcrawler.store.database import AnyRow, Database
 from sitemapcrawler.store.leases import Stage, live_workers, open_runs, stage
 from sitemapcrawler.store.runs import Run
@@ -46,8 +46,7 @@ def statuses(database: Database, purpose: Purpose = Purpose.CRAWL) -> list[SiteS
     is_last = and_(last.c.site_id == sites.c.id, last.c.id == ended.correlate(sites).scalar_subquery())
     query = select(*sites.c["id", "root", "next_run"], last.c.id.label("last_id"), last.c.summary)
     query = query.outerjoin_from(sites, last, is_last).where(sites.c.purpose == purpose.value)
-    with database.read() as connection:
-        rows = connection.execute(query.order_by(sites.c.root)).all()
+    rows = database.rows(query.order_by(sites.c.root))
     current = {run.site.id: run for run in open_runs(database)}
     return [SiteStatus(row.root, _ended(row), _open(current.get(row.id)), row.next_run) for row in rows]
 
@@ -55,7 +54,7 @@ def statuses(database: Database, purpose: Purpose = Purpose.CRAWL) -> list[SiteS
 def _ended(row: AnyRow) -> EndedRun | None:
     if row.summary is None:
         return None
-    summary = Summary.from_json(row.summary)
+    summary = row.summary
     return EndedRun(row.last_id, summary.now, summary.status, summary.listed, summary.error)
 
 

@@ -7,16 +7,14 @@ from typing import Any, Self
 from urllib.parse import quote
 
 from pydantic import TypeAdapter, ValidationError
-from sqlalchemy import select
 
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.config import Config, Source, address_in, gather, is_audit, table_options
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.runs.job import Job
-from sitemapcrawler.store.database import retry_on_disconnect
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.schema import runs
+from sitemapcrawler.store.sites import atomic
 
 # These are used on the submitting machine, or not by a crawl at all.
 _NOT_SUBMITTED = {"state", "broker", "start", "verbose", "fail_on", "skip", "baseline"}
@@ -68,17 +66,16 @@ class Task:
 _TASK = TypeAdapter(Task)
 
 
-@retry_on_disconnect
+@atomic
 def update_task(run: Run, change: Callable[[Task], Task | None]) -> Task | None:
     """Returns the task as it was, if there was one. A change to None takes the run out of the fleet."""
-    with run.site.write() as connection:
-        stored = connection.scalar(select(runs.c.task).where(run.row))
-        if stored is None:
-            return None
-        task = Task.from_json(stored)
-        changed = change(task)
-        run.set(connection, task=changed and changed.to_json())
-        return task
+    stored = run.get("task")
+    if stored is None:
+        return None
+    task = Task.from_json(stored)
+    changed = change(task)
+    run.set(task=changed and changed.to_json())
+    return task
 
 
 def refuse_worker_only_options(options: Options) -> None:

@@ -127,7 +127,7 @@ class _Worker:
         """Of ``--max-time``. The first slice starts the clock."""
         if job.options.max_time is None:
             return None
-        now = self._now()
+        now = self.database.clock()
         if task.began is None:
             update_task(run, lambda task: replace(task, began=task.began or now))
         return job.options.max_time - timedelta(seconds=now - (task.began or now))
@@ -151,7 +151,7 @@ class _Worker:
     def keep_sweeping(self) -> None:
         while not self.stop.is_set():
             with _outages_logged():
-                now = self._now()
+                now = self.database.clock()
                 delivered_until = self.delivered_until if self.broker.waiting() else now
                 for run in leases.fleet_runs(self.database):
                     self._requeue(run, delivered_until)
@@ -174,10 +174,6 @@ class _Worker:
         for lease in to_send:
             _log(run, "a lost slice is queued again.")
             self.broker.send(run, lease)
-
-    def _now(self) -> float:
-        with self.database.read() as connection:
-            return self.database.clock(connection)
 
 
 class _Renewal:

@@ -117,10 +117,7 @@ class Reviewer:
         """If the start URL's redirect was a stand-in, the start page is where it was before."""
         if start is None or start == evidence.scope.start:
             return False
-        with self._run.site.write() as connection:
-            self._run.locate(
-                connection, replace(evidence.location, scope=replace(evidence.scope, start=start))
-            )
+        self._run.locate(replace(evidence.location, scope=replace(evidence.scope, start=start)))
         return True
 
 

@@ -101,7 +101,7 @@ def _resume_or_begin(job: Job, site: Site, unfinished: Run | None) -> Run:
     else:
         run = Run.begin(site, now, job.options_key)
     if run.location() is None:
-        run.keep_judging_options(job.options.model_dump_json(include=_JUDGING_OPTIONS))
+        run.set(judging_options=job.options.model_dump_json(include=_JUDGING_OPTIONS))
         _seed(job, run)
         if job.options.due:
             # A run that requests only what is due does not find them again.

@@ -50,7 +50,7 @@ def _unfinished_run(site: Site) -> Run | None:
 def _rows(run: Run) -> Iterator[PageRow]:
     location = run.location()
     assert location is not None
-    evidence = Evidence(run, location, Options.model_validate_json(run.judging_options() or "{}"))
+    evidence = Evidence(run, location, Options.model_validate_json(run.get("judging_options") or "{}"))
     mark_unlisted_pages(evidence)
     return (row for _, row in Judge(evidence, EarlierDates(run)).rows())
 

@@ -1,11 +1,8 @@
 """A scheduled audit. It posts only the findings that are new or fixed since its last post."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from threading import Event
-
-from sqlalchemy import select
 
 from sitemapcrawler.audits.baseline import Baseline, baseline_of, new_findings, read_baseline
 from sitemapcrawler.audits.codes import Severity
@@ -21,7 +18,6 @@ from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import StoppedError
 from sitemapcrawler.schedule.sites import stored_site
 from sitemapcrawler.store.runs import Progress
-from sitemapcrawler.store.schema import sites
 from sitemapcrawler.store.sites import Site
 
 MAX_FINDINGS_POSTED = 100
@@ -69,8 +65,7 @@ def run_audit(job: Job, sitemaps: Sequence[str], stop: Event) -> str:
 
 def alerted_findings(site: Site) -> Baseline:
     """Those that were open at the last audit that the webhook, if any, has heard of."""
-    (row,) = site.rows(select(sites.c.alerted_findings).filter_by(id=site.id))
-    return Counter({(code, subject): count for code, subject, count in json.loads(row.alerted_findings)})
+    return Counter({(code, subject): count for code, subject, count in site.state().alerted_findings})
 
 
 def _post(

@@ -1,6 +1,7 @@
 """Opening a state, on SQLite or PostgreSQL, and the few things that differ between the two."""
 
 import sqlite3
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -11,22 +12,8 @@ from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
 
 import filelock
-from sqlalchemy import (
-    URL,
-    Connection,
-    Engine,
-    Row,
-    Select,
-    Table,
-    create_engine,
-    event,
-    exc,
-    func,
-    inspect,
-    make_url,
-    select,
-)
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import URL, Connection, Engine, Row, Select, create_engine, event, exc, func, inspect, select
+from sqlalchemy.engine import make_url
 
 from sitemapcrawler.errors import RefusedError, UnreachableStateError, UsageError
 from sitemapcrawler.store import schema
@@ -82,15 +69,16 @@ def is_server(state: str) -> bool:
 
 
 class Database:
+    """A transaction that is begun within another of the same thread is part of that one."""
+
     def __init__(self, state: str, *, create: bool = True) -> None:
         self.path = None if is_server(state) else Path(state)
-        if self.path is None:
-            self._engine = postgresql_engine(state)
+        if self.path:
+            self._engine, self.name = sqlite_engine(state, create), state
         else:
-            self._engine = sqlite_engine(state, create)
-        self.name = state
-        if self.path is None:
+            self._engine = postgresql_engine(state)
             self.name = without_passwords(str(self._engine.url.set(drivername="postgresql")))
+        self._thread = threading.local()
         self._lock_holders: dict[str, Connection] = {}
         self._has_lost_locks = False
         try:
@@ -116,23 +104,37 @@ class Database:
     def read(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN")
 
-    def write(self) -> AbstractContextManager[Connection]:
+    def write(self, locking: Query | None = None) -> AbstractContextManager[Connection]:
+        """On PostgreSQL it first locks the rows of this query. SQLite locks the whole state."""
         # A SQLite transaction that reads and then writes fails at once, whatever the busy timeout.
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._transaction("BEGIN IMMEDIATE", locking)
 
     @contextmanager
-    def _transaction(self, begin: str | None) -> Iterator[Connection]:
+    def _transaction(self, begin: str | None, locking: Query | None = None) -> Iterator[Connection]:
+        if outer := getattr(self._thread, "connection", None):
+            yield outer
+            return
         try:
             if self._has_lost_locks:
                 self._take_locks_again()
             with self._engine.begin() as connection:
+                self._thread.connection = connection
                 if self.path and begin:
                     connection.exec_driver_sql(begin)
+                elif locking is not None:
+                    connection.execute(locking.with_for_update())
                 yield connection
         except (exc.IntegrityError, exc.DataError):
             raise
         except exc.DBAPIError as error:
             raise self._user_error(error) from error
+        finally:
+            self._thread.connection = None
+
+    @retry_on_disconnect
+    def rows(self, query: Query) -> Sequence[AnyRow]:
+        with self.read() as connection:
+            return connection.execute(query).all()
 
     def _user_error(self, error: exc.DBAPIError) -> Exception:
         cause = str(error.orig).strip().partition("\n")[0]
@@ -199,12 +201,9 @@ class Database:
             )
         return found
 
-    @contextmanager
-    def lock(self, name: str, *, wait: bool = False) -> Iterator[bool]:
+    def lock(self, name: str, *, wait: bool = False) -> AbstractContextManager[bool]:
         """Whether this process has the lock. It ends with the process, however that dies."""
-        lock = self._file_lock if self.path else self._advisory_lock
-        with lock(name, wait) as is_held:
-            yield is_held
+        return self._file_lock(name, wait) if self.path else self._advisory_lock(name, wait)
 
     @contextmanager
     def _file_lock(self, name: str, wait: bool) -> Iterator[bool]:
@@ -235,10 +234,7 @@ class Database:
                 _unlock(self._lock_holders.pop(name))
 
     def _take_lock(self, name: str, wait: bool) -> bool:
-        if wait:
-            take = func.pg_advisory_lock
-        else:
-            take = func.pg_try_advisory_lock
+        take = func.pg_advisory_lock if wait else func.pg_try_advisory_lock
         key = func.hashtextextended(f"sitemapcrawler {name}", zlib.crc32(b"sitemapcrawler"))
         with ExitStack() as unless_held:
             connection = unless_held.enter_context(self._engine.connect())
@@ -260,32 +256,19 @@ class Database:
                 )
         self._has_lost_locks = False
 
-    def clock(self, connection: Connection) -> float:
+    def clock(self) -> float:
         """The real time, by one clock for all the machines that share the state."""
         if self.path:
             return time.time()
-        return float(connection.execute(select(func.extract("epoch", func.clock_timestamp()))).scalar_one())
+        return float(self.rows(select(func.extract("epoch", func.clock_timestamp())))[0][0])
 
     def refresh_statistics(self) -> None:
         """PostgreSQL plans by table sizes, which a crawl changes faster than autovacuum notices."""
         if self.path is None:
-            tables = schema.urls, schema.visits, schema.observations, schema.pages
             with self.write() as connection:
                 connection.exec_driver_sql(
-                    f"ANALYZE (SKIP_LOCKED) {', '.join(table.name for table in tables)}"
+                    "ANALYZE (SKIP_LOCKED) smc_urls, smc_visits, smc_observations, smc_pages"
                 )
-
-    def insert(self, table: Table) -> sqlite.Insert | postgresql.Insert:
-        """An INSERT that can say what to do on a conflict."""
-        if self.path:
-            return sqlite.insert(table)
-        return postgresql.insert(table)
-
-    def upsert(self, connection: Connection, table: Table, rows: Sequence[dict[str, Any]]) -> None:
-        if rows:
-            insert, key = self.insert(table), table.primary_key.columns
-            values = {name: insert.excluded[name] for name in rows[0] if name not in key}
-            connection.execute(insert.on_conflict_do_update(index_elements=list(key), set_=values), rows)
 
 
 def _unlock(connection: Connection) -> None:

@@ -4,96 +4,100 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from sqlalchemy import Connection, and_, bindparam, func, select
+from sqlalchemy import func
 
 from sitemapcrawler.records.page import Outcome
-from sitemapcrawler.records.visit import EarlierVisit, FinishedVisit, PassingFailure, Source, Visit
+from sitemapcrawler.records.visit import EarlierVisit, FinishedVisit, PageState, PassingFailure, Source, Visit
 from sitemapcrawler.store import leases
 from sitemapcrawler.store.database import AnyRow, Query, retry_on_disconnect
-from sitemapcrawler.store.encoding import MEMORY_COLUMNS, load_facts, load_memory
-from sitemapcrawler.store.leases import Share
-from sitemapcrawler.store.recorder import Keys, Recorder
+from sitemapcrawler.store.recorder import Keys, Recorder, visit_again
 from sitemapcrawler.store.runs import PROBE_MARK, UNLINKED_DEPTH, Location, Run
-from sitemapcrawler.store.schema import is_held, observations, pages, runs, unfinished, urls, visits
+from sitemapcrawler.store.schema import (
+    has_tries,
+    is_held,
+    memory_columns,
+    observations,
+    pages,
+    runs,
+    unfinished,
+    urls,
+    visits,
+)
+from sitemapcrawler.store.sites import atomic
 
-_IS_PROBE = visits.c.source == Source.PROBE.value
+_IS_PROBE = visits.c.source == Source.PROBE
+# Named as the fields of a Visit.
+_QUEUED = (
+    *visits.c["url_id", "depth", "redirects", "attempts", "via", "given_lastmod", "source"],
+    has_tries.label("is_try"),
+)
 
 
 class Frontier:
     def __init__(self, run: Run, worker: str, keys: Keys, by_level: bool, max_pages: int | None) -> None:
         """``by_level`` finishes each depth before the next begins, so that a visit's depth is exact."""
-        self._run, self._site, self._worker = run, run.site, worker
+        self.site = site = run.site
+        self._run, self._worker, self._keys = run, worker, keys
         self._by_level, self._max_pages = by_level, max_pages
         self._recorder = Recorder(run, keys)
-        self._known = self._known_query(run.site.state().baseline_run)
+        earlier = *observations.c["run_id", "facts", "facts_key"], pages.c.outcome, *memory_columns
+        self._known = (
+            site.select(urls.c.id, urls.c.url, *earlier)
+            .outerjoin_from(urls, pages, site.row_of(pages, urls.c.id, site.state().baseline_run or 0))
+            .outerjoin(observations, site.row_of(observations, urls.c.id, pages.c.observed_in))
+        )
         self.review: str | None = None
         """As of the last report, like ``requests``."""
         self.requests = 0
 
     @contextmanager
-    def _write(self) -> Iterator[Connection]:
+    def _recording(self) -> Iterator[Recorder]:
         try:
-            with self._site.write() as connection:
-                yield connection
+            with self.site.write():
+                yield self._recorder
         except BaseException:
-            self._recorder.forget()
+            self._recorder = Recorder(self._run, self._keys)
             raise
 
     @retry_on_disconnect
-    def report(self, finished: Sequence[FinishedVisit], limit: int, busy: int, pause: float) -> Share:
+    def report(self, finished: Sequence[FinishedVisit], limit: int, busy: int, pause: float) -> leases.Share:
         """Record visits and renew the lease; see ``leases.renew``."""
-        with self._write() as connection:
-            share = leases.renew(connection, self._run, self._worker, limit, busy, pause)
+        with self._recording() as recorder:
+            share = leases.renew(self._run, self._worker, limit, busy, pause)
             if share.is_open:
-                self._recorder.record(connection, finished)
-                progress = select(runs.c.review, runs.c.requests).where(self._run.row)
-                self.review, self.requests = connection.execute(progress).one()
+                recorder.record(finished)
+                self.review, self.requests = self.site.rows(self._run.select("review", "requests"))[0]
             return share
 
-    @retry_on_disconnect
     def claim_start(self) -> bool:
         """Claim the job of following the start URL. True if this worker has it."""
-        with self._write() as connection:
-            free = runs.c.locator.is_(None) | (runs.c.locator == self._worker)
-            claim = runs.update().where(self._run.row, free, runs.c.scope.is_(None))
-            return connection.execute(claim.values(locator=self._worker)).rowcount > 0
+        is_free = runs.c.locator.is_(None) | (runs.c.locator == self._worker)
+        return self._run.set(is_free, runs.c.scope.is_(None), locator=self._worker)
 
     @retry_on_disconnect
     def start_visit(self, url: str) -> Visit:
         """A visit to a URL on the way to the start page."""
-        with self._write() as connection:
-            id = self._recorder.addresses.assign(connection, [url])[url]
-            row = connection.execute(self._known.where(urls.c.id == id)).one()
-        return Visit(id, url, 0, earlier=_earlier(row))
+        with self._recording() as recorder:
+            id = recorder.addresses.assign([url])[url]
+        (known,) = self.site.among(self._known, urls.c.id, [id])
+        return Visit(id, url, 0, earlier=_earlier(known))
 
-    @retry_on_disconnect
+    @atomic
     def open(self, location: Location, starts: Sequence[Visit]) -> None:
         """Open the queue to all workers. The visits that led to the start page are this worker's."""
-        site = self._site
-        with self._write() as connection:
-            ids = {visit.url_id for visit in starts}
-            is_start = site.owns(visits) & visits.c.url_id.in_(ids)
-            queued = connection.execute(select(visits.c.url_id, visits.c.given_lastmod).where(is_start))
-            seeds = dict(queued.all())
-            connection.execute(visits.delete().where(is_start))
-            values = {"site_id": site.id, "depth": 0, "source": Source.SEED.value, "worker": self._worker}
-            connection.execute(
-                visits.insert(), [{"url_id": id, "given_lastmod": seeds.get(id), **values} for id in ids]
-            )
-            self._run.count(connection, known=len(ids) - len(seeds))
-            self._run.locate(connection, location)
+        self._run.seed([visit.url for visit in starts], 0, Source.SEED)
+        # --start or the site's own sitemap may have queued them already.
+        rows = [{"id": visit.url_id} for visit in starts]
+        self._run.update_visits(rows, depth=0, source=Source.SEED, worker=self._worker)
+        self._run.locate(location)
 
     @retry_on_disconnect
     def take(self, wanted: int, held: int) -> list[Visit]:
         """Lease up to ``wanted`` more URLs, the shallowest first."""
-        site = self._site
-        with site.database.write() as connection:
-            room = self._room(connection, wanted + held) - held
-            columns = visits.c[
-                "url_id", "depth", "redirects", "attempts", "via", "given_lastmod", "source", "tries_key"
-            ]
-            queue = self._unfinished(*columns).where(visits.c.worker.is_(None))
-            level = self._open_level(connection)
+        site = self.site
+        with site.database.write():
+            room, level = self._room(wanted + held) - held, self._open_level()
+            queue = self._unfinished(*_QUEUED).where(visits.c.worker.is_(None))
             if room > 0:
                 queue = queue.limit(min(wanted, room))
             else:
@@ -103,116 +107,65 @@ class Frontier:
             elif level is not None and level < UNLINKED_DEPTH:
                 # A page that is still out may link to them, which gives them a depth.
                 queue = queue.where(visits.c.depth < UNLINKED_DEPTH)
-            taken = connection.execute(queue.with_for_update(skip_locked=True)).all()
-            if not taken:
-                return []
-            ids = [row.url_id for row in taken]
-            lease = visits.update().where(site.owns(visits), visits.c.url_id.in_(ids))
-            connection.execute(lease.values(worker=self._worker))
-            known = {row[0]: row for row in connection.execute(self._known.where(urls.c.id.in_(ids)))}
-        return [_visit(row, known[row.url_id]) for row in taken]
+            taken = {row.url_id: row._asdict() for row in site.rows(queue.with_for_update(skip_locked=True))}
+            if taken:
+                site.update(visits, visits.c.url_id.in_(taken), worker=self._worker)
+            for known in site.among(self._known, urls.c.id, taken):
+                taken[known.id].update(url=known.url.removesuffix(PROBE_MARK), earlier=_earlier(known))
+        return [Visit(**fields) for fields in taken.values()]
 
-    def _open_level(self, connection: Connection) -> int | None:
+    def _open_level(self) -> int | None:
         """The least depth in the queue, unless links that wait may yet add to it or to one above."""
-        level: int | None = connection.scalar(self._unfinished(visits.c.depth).limit(1))
-        if not self._by_level:
+        level: int | None = self.site.value(self._unfinished(visits.c.depth).limit(1))
+        if not self._by_level or level is None:
             return level
-        held = connection.scalar(select(func.min(visits.c.depth)).where(self._site.owns(visits), is_held))
-        if level is not None and held is not None and held < level:
-            return None
-        return level
+        depths = self.site.select(visits.c.depth).where(is_held)
+        held = self.site.value(depths.with_only_columns(func.min(visits.c.depth)))
+        return level if held is None or held >= level else None
 
     def _unfinished(self, *columns: Any) -> Query:
-        query = select(*columns).where(self._site.owns(visits), unfinished)
-        return query.order_by(visits.c.depth, visits.c.url_id)
+        return self.site.select(*columns).where(unfinished).order_by(visits.c.depth, visits.c.url_id)
 
-    def _room(self, connection: Connection, enough: int) -> int:
+    def _room(self, enough: int) -> int:
         """How many more pages ``--max-pages`` allows, if fewer than ``enough``."""
         if self._max_pages is None:
             return enough
-        listable: int = connection.execute(select(runs.c.listable).where(self._run.row)).scalar_one()
-        return self._max_pages - listable
+        return self._max_pages - int(self._run.get("listable"))
 
-    @retry_on_disconnect
+    @atomic
     def is_finished(self) -> bool:
         """Ask only while holding no lease."""
-        with self._write() as connection:
-            # A commit that went through unconfirmed may have left a lease that this worker never saw.
-            leases.release(connection, self._run, self._worker)
-            waiting = self._unfinished(visits.c.url_id).limit(1)
-            if self._room(connection, 1) <= 0 or (self._by_level and self._open_level(connection) is None):
-                waiting = waiting.where(visits.c.worker.is_not(None) | _IS_PROBE)
-            return connection.scalar(waiting) is None
+        # A commit that went through unconfirmed may have left a lease that this worker never saw.
+        self.site.update(visits, unfinished, visits.c.worker == self._worker, worker=None)
+        waiting = self._unfinished(visits.c.url_id).limit(1)
+        if self._room(1) <= 0 or (self._by_level and self._open_level() is None):
+            waiting = waiting.where(visits.c.worker.is_not(None) | _IS_PROBE)
+        return not self.site.rows(waiting)
 
-    @retry_on_disconnect
     def give_back(self, attempts: Mapping[int, int]) -> None:
         """Return these URLs to the queue, each with the tries that it has had."""
-        if attempts:
-            mine = (
-                self._site.owns(visits),
-                visits.c.url_id == bindparam("id"),
-                visits.c.worker == self._worker,
-            )
-            rows = [{"id": id, "attempts": count, "worker": None} for id, count in attempts.items()]
-            with self._write() as connection:
-                connection.execute(visits.update().where(*mine), rows)
+        rows = [{"id": id, "attempts": count, "worker": None} for id, count in attempts.items()]
+        self._run.update_visits(rows, visits.c.worker == self._worker)
 
-    @retry_on_disconnect
+    @atomic
     def retry_outage_failures(self) -> None:
-        with self._write() as connection:
-            self._recorder.visit_again(connection, PassingFailure.OUTAGE)
+        visit_again(self._run, PassingFailure.OUTAGE)
 
-    @retry_on_disconnect
-    def cookies(self, change: Callable[[bytes], bytes] | None) -> bytes:
+    @atomic
+    def change_cookies(self, change: Callable[[bytes], bytes]) -> bytes:
         """The run's encrypted jar, after this worker's change to it."""
-        transaction = self._write if change else self._site.database.read
-        with transaction() as connection:
-            jar: bytes = connection.scalar(select(runs.c.cookies).where(self._run.row)) or b""
-            if change:
-                jar = change(jar)
-                self._run.set(connection, cookies=jar)
+        jar = change(self._run.get("cookies") or b"")
+        self._run.set(cookies=jar)
         return jar
 
     def leave(self) -> None:
-        self._recorder.forget()
+        # The conclusion needs the memory that the recorder holds.
+        self._recorder = Recorder(self._run, self._keys)
         leases.dismiss(self._run, self._worker)
 
-    def _known_query(self, baseline: int | None) -> Query:
-        seen, site = observations.c, self._site
-        page = and_(site.owns(pages), pages.c.run_id == (baseline or 0), pages.c.url_id == urls.c.id)
-        observed = site.observation(urls.c.id, pages.c.observed_in)
-        columns = (
-            urls.c.id,
-            urls.c.url,
-            seen.run_id,
-            seen.facts,
-            seen.facts_key,
-            pages.c.outcome,
-            *MEMORY_COLUMNS,
-        )
-        tables = urls.outerjoin(pages, page).outerjoin(observations, observed)
-        return select(*columns).select_from(tables).where(site.owns(urls))
 
-
-def _earlier(row: AnyRow) -> EarlierVisit | None:
-    _, _, run, facts, facts_key, outcome, *memory = row
+def _earlier(known: AnyRow) -> EarlierVisit | None:
+    _, _, run, facts, facts_key, outcome, *memory = known
     if run is None:
         return None
-    return EarlierVisit(run, load_facts(facts), facts_key, load_memory(memory), outcome == Outcome.LISTED)
-
-
-def _visit(queued: AnyRow, known: AnyRow) -> Visit:
-    url_id, depth, redirects, attempts, via, given_lastmod, source, tries_key = queued
-    url, earlier = known[1].removesuffix(PROBE_MARK), _earlier(known)
-    return Visit(
-        url_id,
-        url,
-        depth,
-        redirects,
-        attempts,
-        earlier,
-        via,
-        given_lastmod,
-        source and Source(source),
-        tries_key is not None,
-    )
+    return EarlierVisit(run, facts, facts_key, PageState(*memory), outcome is Outcome.LISTED)

@@ -1,45 +1,37 @@
 """Ending a run: what it hands to the next, what the history keeps of it, and what is cleared away."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, case, exists, select
+from sqlalchemy import ColumnElement, case
 
 from sitemapcrawler.records.summary import Summary
-from sitemapcrawler.store.database import AnyRow, Query, retry_on_disconnect
+from sitemapcrawler.store import schema
+from sitemapcrawler.store.database import AnyRow, Query, batches
 from sitemapcrawler.store.kept import forget_unneeded
 from sitemapcrawler.store.pages import Change
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.schema import (
-    RUN_TABLES,
-    announcements,
-    changes,
-    observations,
-    pages,
-    runs,
-    sites,
-    sizes,
-    urls,
-)
-from sitemapcrawler.store.sites import Site
+from sitemapcrawler.store.schema import announcements, changes, observations, pages, runs, sizes, urls
+from sitemapcrawler.store.sites import Site, atomic
 
 
-@retry_on_disconnect
+@atomic
 def end(run: Run, summary: Summary, keep_runs: int, *, judged: bool, judge_memory: str | None = None) -> None:
     """Close the run, in one transaction. With ``judge_memory`` it becomes the baseline."""
-    site = run.site
-    with site.write() as connection:
-        close = runs.update().where(run.row, runs.c.summary.is_(None))
-        if not connection.execute(close.values(summary=summary.to_json(), task=None, cookies=None)).rowcount:
-            return
-        if judged:
-            site.set(connection, latest_run=run.id)
-        if judge_memory is not None:
-            site.set(connection, baseline_run=run.id, judge_memory=judge_memory)
-            changed = select(pages.c.site_id, pages.c.run_id, pages.c.url_id, pages.c.change, _new_words(run))
-            changed = changed.where(site.owns(pages), pages.c.run_id == run.id, pages.c.change.is_not(None))
-            connection.execute(changes.insert().from_select(list(changes.c), changed))
-        _prune(connection, run, keep_runs)
+    if not run.set(schema.not_ended, summary=summary, task=None, cookies=None):
+        return
+    if judged:
+        run.site.remember(latest_run=run.id)
+    if judge_memory is not None:
+        run.site.remember(baseline_run=run.id, judge_memory=judge_memory)
+        columns = *pages.c["site_id", "run_id", "url_id", "change"], _new_words(run)
+        run.site.insert_new(changes, _changed_pages(run).with_only_columns(*columns))
+    _prune(run, keep_runs)
+
+
+def _changed_pages(run: Run) -> Query:
+    query = run.site.select(pages.c.site_id, pages.c.url_id)
+    return query.where(pages.c.run_id == run.id, pages.c.change.is_not(None))
 
 
 def _new_words(run: Run) -> ColumnElement[str]:
@@ -47,46 +39,35 @@ def _new_words(run: Run) -> ColumnElement[str]:
     return case((pages.c.changed_at == run.now, pages.c.changed_words))
 
 
-def _prune(connection: Connection, run: Run, keep_runs: int) -> None:
-    site = run.site
-    pointers = select(sites.c.baseline_run, sites.c.latest_run).filter_by(id=site.id)
-    needed = [id for id in connection.execute(pointers).one() if id is not None]
-
-    def delete(table: Table, *conditions: object) -> None:
-        connection.execute(table.delete().where(site.owns(table), *conditions))  # type: ignore[arg-type]
-
-    for table in RUN_TABLES:
-        delete(table)
-    delete(pages, pages.c.run_id.not_in(needed))
-    delete(runs, runs.c.id <= run.id - keep_runs, runs.c.id.not_in(needed))
-    delete(changes, changes.c.run_id <= run.id - keep_runs)
-    judged = and_(site.owns(pages), pages.c.run_id.in_(needed))
-    seen = observations.c
-    is_needed = pages.c.observed_in == seen.run_id
-    delete(observations, ~exists().where(judged, pages.c.url_id == seen.url_id, is_needed))
-    forget_unneeded(connection, site)
-    kept_runs = connection.scalars(select(runs.c.id).where(site.owns(runs))).all()
-    delete(
-        urls,
-        ~exists().where(judged, pages.c.url_id == urls.c.id),
-        ~exists().where(site.owns(changes), changes.c.run_id.in_(kept_runs), changes.c.url_id == urls.c.id),
-        ~exists().where(site.owns(announcements), announcements.c.url_id == urls.c.id),
+def _prune(run: Run, keep_runs: int) -> None:
+    site, state = run.site, run.site.state()
+    needed = [id for id in (state.baseline_run, state.latest_run) if id is not None]
+    for table in schema.RUN_TABLES:
+        site.delete(table)
+    site.delete(pages, pages.c.run_id.not_in(needed))
+    site.delete(runs, runs.c.id <= run.id - keep_runs, runs.c.id.not_in(needed))
+    site.delete(changes, changes.c.run_id <= run.id - keep_runs)
+    judged, seen = site.select(pages.c.url_id).where(pages.c.run_id.in_(needed)), observations.c
+    is_needed = judged.where(pages.c.url_id == seen.url_id, pages.c.observed_in == seen.run_id).exists()
+    site.delete(observations, ~is_needed)
+    forget_unneeded(site)
+    in_history = site.select(changes.c.url_id).where(
+        changes.c.run_id.in_(site.values(site.select(runs.c.id)))
     )
+    uses = judged, in_history, site.select(announcements.c.url_id)
+    site.delete(urls, *(~use.where(use.selected_columns.url_id == urls.c.id).exists() for use in uses))
 
 
 def _changes(run: Run, change: Change) -> Query:
-    site = run.site
-    tables = changes.join(urls, and_(site.owns(urls), urls.c.id == changes.c.url_id))
-    mine = site.owns(changes), changes.c.run_id == run.id, changes.c.change == change.value
-    return select(changes.c.url_id, urls.c.url, changes.c.words).select_from(tables).where(*mine)
+    query = run.site.select_with_urls(changes, changes.c.words)
+    return query.where(changes.c.run_id == run.id, changes.c.change == change.value)
 
 
 def changes_of(run: Run, change: Change, limit: int | None = None) -> list[str]:
-    query = _changes(run, change).with_only_columns(urls.c.url)
-    return [row.url for row in run.site.rows(query.order_by(urls.c.url).limit(limit))]
+    return [row.url for row in run.site.rows(_changes(run, change).order_by(urls.c.url).limit(limit))]
 
 
-def changes_from(run: Run, change: Change, first_id: int, limit: int) -> list[AnyRow]:
+def changes_from(run: Run, change: Change, first_id: int, limit: int) -> Sequence[AnyRow]:
     """The id, the URL and the changed words of the next few, in the order in which they were found."""
     query = _changes(run, change).where(changes.c.url_id >= first_id)
     return run.site.rows(query.order_by(changes.c.url_id).limit(limit))
@@ -97,59 +78,40 @@ def changed_words(run: Run, limit: int | None = None) -> dict[str, str]:
 
     A dry or refused run has them too, until the next run is judged.
     """
-    site = run.site
     table, words = changes, changes.c.words.label("words")
-    if site.state().latest_run == run.id:
+    if run.site.state().latest_run == run.id:
         table, words = pages, _new_words(run).label("words")
-    tables = table.join(urls, and_(site.owns(urls), urls.c.id == table.c.url_id))
-    mine = site.owns(table), table.c.run_id == run.id, table.c.change == Change.CHANGED.value
-    query = select(urls.c.url, words).select_from(tables).where(*mine, words.is_not(None))
-    return dict(site.rows(query.order_by(urls.c.url).limit(limit)))
+    query = run.site.select_with_urls(table, words).order_by(urls.c.url).limit(limit)
+    query = query.where(table.c.run_id == run.id, table.c.change == Change.CHANGED.value, words.is_not(None))
+    return {row.url: row.words for row in run.site.rows(query)}
 
 
-@retry_on_disconnect
 def queue_announcements(run: Run) -> None:
-    site = run.site
-    changed = select(pages.c.site_id, pages.c.url_id)
-    changed = changed.where(site.owns(pages), pages.c.run_id == run.id, pages.c.change.is_not(None))
-    with site.write() as connection:
-        insert = site.database.insert(announcements).from_select(list(announcements.c), changed)
-        connection.execute(insert.on_conflict_do_nothing())
+    run.site.insert_new(announcements, _changed_pages(run))
 
 
 def pending_announcements(site: Site, size: int) -> Iterator[list[str]]:
     """Batches of URLs. Asking for the next batch removes the previous one, as accepted."""
-    waiting = announcements.c.url_id
-    tables = announcements.join(urls, and_(site.owns(urls), urls.c.id == waiting))
-    query = select(waiting, urls.c.url).select_from(tables).where(site.owns(announcements))
-    for batch in site.stream(query, waiting, size):
-        yield [url for _, url in batch]
-        with site.write() as connection:
-            connection.execute(
-                announcements.delete().where(site.owns(announcements), waiting <= batch[-1][0])
-            )
+    for batch in batches(site.stream(site.select_with_urls(announcements)), size):
+        yield [row.url for row in batch]
+        site.delete(announcements, announcements.c.url_id <= batch[-1].url_id)
 
 
 def largest_size(run: Run, span: timedelta) -> tuple[int, datetime] | None:
     """The largest size within ``span`` and its time. URLs that were since merged do not count in it."""
-    query = select(sizes.c.listed, sizes.c.merged, sizes.c.now)
-    query = query.where(run.site.owns(sizes), sizes.c.run_id < run.id).order_by(sizes.c.run_id.desc())
+    query = run.site.select(*sizes.c["listed", "merged", "now"]).where(sizes.c.run_id < run.id)
     found = []
     merged_since = 0
-    for listed, merged, now in run.site.rows(query):
+    for listed, merged, now in run.site.rows(query.order_by(sizes.c.run_id.desc())):
         if abs(run.now - now) <= span:
             found.append((listed - merged_since, now))
         merged_since += merged
     return max(found, default=None)
 
 
-@retry_on_disconnect
+@atomic
 def record_size(run: Run, listed: int, merged: int, span: timedelta, *, forget_earlier: bool) -> None:
-    site = run.site
-    outdated = sizes.delete().where(site.owns(sizes))
-    if not forget_earlier:
-        outdated = outdated.where(sizes.c.now < run.now - span)
-    row = {"site_id": site.id, "run_id": run.id, "now": run.now, "listed": listed, "merged": merged}
-    with site.write() as connection:
-        connection.execute(outdated)
-        site.database.upsert(connection, sizes, [row])
+    if forget_earlier:
+        run.site.delete(sizes)
+    run.site.delete(sizes, sizes.c.now < run.now - span)
+    run.site.upsert(sizes, [{"run_id": run.id, "now": run.now, "listed": listed, "merged": merged}])

@@ -11,12 +11,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from uuid import uuid4
 
-from sqlalchemy import ColumnElement, Connection, exists, make_url, select, text
+from sqlalchemy import ColumnElement, make_url, select, text
 
-from sitemapcrawler.store.database import AnyRow, Database, retry_on_disconnect
+from sitemapcrawler.store.database import AnyRow, Database
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.schema import runs, sites, unfinished, visits, workers
-from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.store.schema import not_ended, runs, sites, unfinished, visits, workers
+from sitemapcrawler.store.sites import Condition, Purpose, Site, atomic
 
 LEASE_SECONDS = 30
 DELIVERY_SECONDS = 5
@@ -61,32 +61,29 @@ class Share:
     is_open: bool
 
 
-def renew(connection: Connection, run: Run, worker: str, limit: int, busy: int, pause: float) -> Share:
+def renew(run: Run, worker: str, limit: int, busy: int, pause: float) -> Share:
     """Renew a worker's leases, free those of dead workers, and share out the slots. Needs ``Site.write``.
 
     With a ``limit`` of 1, one worker has the site to itself, which is how a delay holds across
     machines whose clocks differ. A slot that is ``busy`` stays with its worker until the answer comes.
     """
-    site = run.site
-    now = site.database.clock(connection)
-    state = connection.execute(select(runs.c.paused_until, runs.c.summary).where(run.row)).first()
-    if state is None or state.summary is not None:
+    paused_until = run.site.value(run.select("paused_until").where(not_ended))
+    if paused_until is None:
         return Share(0, 0, is_open=False)
+    processes, now = _leases(run, ~_IS_SLICE, workers.c.id != worker)
     others = {}
-    processes = select(workers).where(site.owns(workers), ~_IS_SLICE, workers.c.id != worker)
-    for other in connection.execute(processes).all():
+    for other in processes:
         if _is_current(other.expires, now):
             others[other.id] = other.slots
         else:
-            _dismiss(connection, run, other.id)
+            dismiss(run, other.id)
     each, spare = divmod(limit, len(others) + 1)
     fair = each + (sum(id < worker for id in others) < spare)
     slots = max(min(fair, limit - sum(others.values())), 0)
-    row = {"site_id": site.id, "id": worker, "expires": now + LEASE_SECONDS, "slots": max(slots, busy)}
-    site.database.upsert(connection, workers, [row])
-    if pause and now + pause > state.paused_until:
-        run.set(connection, paused_until=now + pause)
-    return Share(slots, max(state.paused_until - now, 0), is_open=True)
+    run.site.upsert(workers, [{"id": worker, "expires": now + LEASE_SECONDS, "slots": max(slots, busy)}])
+    if pause and now + pause > paused_until:
+        run.set(paused_until=now + pause)
+    return Share(slots, max(paused_until - now, 0), is_open=True)
 
 
 def _is_current(expires: float, now: float) -> bool:
@@ -94,39 +91,22 @@ def _is_current(expires: float, now: float) -> bool:
     return now < expires <= now + 2 * LEASE_SECONDS
 
 
-def release(connection: Connection, run: Run, worker: str | None) -> None:
-    """Put the URLs that this worker holds back in the queue. With None, those of every worker."""
-    holder: ColumnElement[bool]
-    if worker is None:
-        holder = visits.c.worker.is_not(None)
-    else:
-        holder = visits.c.worker == worker
-    connection.execute(visits.update().where(run.site.owns(visits), unfinished, holder).values(worker=None))
-
-
-def _dismiss(connection: Connection, run: Run, worker: str | None) -> None:
-    release(connection, run, worker)
-    rows, locator = workers.delete().where(run.site.owns(workers)), runs.update().where(run.row)
-    if worker is not None:
-        rows, locator = rows.where(workers.c.id == worker), locator.where(runs.c.locator == worker)
-    connection.execute(rows)
-    connection.execute(locator.values(locator=None))
-
-
-@retry_on_disconnect
+@atomic
 def dismiss(run: Run, worker: str | None = None) -> None:
     """Free what a dead worker held. With None, do so for every worker."""
-    with run.site.write() as connection:
-        if connection.scalar(select(runs.c.id).where(run.row, runs.c.summary.is_(None))):
-            _dismiss(connection, run, worker)
+
+    def is_holder(column: ColumnElement[str]) -> Condition:
+        return column.is_not(None) if worker is None else column == worker
+
+    if run.is_open():
+        run.site.update(visits, unfinished, is_holder(visits.c.worker), worker=None)
+        run.site.delete(workers, is_holder(workers.c.id))
+        run.set(is_holder(runs.c.locator), locator=None)
 
 
-@retry_on_disconnect
-def _leases(run: Run, kind: ColumnElement[bool]) -> tuple[Sequence[AnyRow], float]:
+def _leases(run: Run, *conditions: Condition) -> tuple[Sequence[AnyRow], float]:
     """The run's leases of this kind, and the time."""
-    with run.site.database.read() as connection:
-        rows = connection.execute(select(workers).where(run.site.owns(workers), kind)).all()
-        return rows, run.site.database.clock(connection)
+    return run.site.rows(run.site.select(*workers.c).where(*conditions)), run.site.database.clock()
 
 
 def live_workers(run: Run) -> int:
@@ -142,7 +122,7 @@ def has_expired(run: Run, worker: str) -> bool:
 
 def stage(run: Run) -> Stage:
     if run.task:
-        slices, now = _leases(run, _IS_SLICE & (workers.c.slots == _RUNNING))
+        slices, now = _leases(run, _IS_SLICE, workers.c.slots == _RUNNING)
         return Stage.RUNNING if any(_is_current(each.expires, now) for each in slices) else Stage.QUEUED
     database, site_id = run.site.database, run.site.id
     with database.lock(f"ask-{site_id}", wait=True), database.lock(f"run-{site_id}") as is_free:
@@ -174,40 +154,33 @@ def end_slice(run: Run, lease: str) -> str | None:
     return None if _pass_on(run, lease, _RUNNING, following, _QUEUED) is None else following
 
 
-@retry_on_disconnect
+@atomic
 def _pass_on(run: Run, lease: str, slots: int, new_lease: str, new_slots: int) -> float | None:
     """Replace a slice's lease if it is as expected, and give its old ``expires``."""
-    is_in_fleet = exists().where(run.row, runs.c.task.is_not(None))
-    expected = run.site.owns(workers), workers.c.id == lease, workers.c.slots == slots, is_in_fleet
-    with run.site.write() as connection:
-        before: float | None = connection.scalar(select(workers.c.expires).where(*expected))
-        expires = run.site.database.clock(connection) + (LEASE_SECONDS if new_slots == _RUNNING else 0)
-        connection.execute(
-            workers.update().where(*expected).values(id=new_lease, slots=new_slots, expires=expires)
-        )
-        return before
+    expected, now = _leases(run, workers.c.id == lease, workers.c.slots == slots)
+    if not expected or not run.get("task"):
+        return None
+    expires = now + (LEASE_SECONDS if new_slots == _RUNNING else 0)
+    run.site.update(workers, workers.c.id == lease, id=new_lease, slots=new_slots, expires=expires)
+    return float(expected[0].expires)
 
 
-@retry_on_disconnect
+@atomic
 def queue_slices(run: Run, count: int, delivered_until: float = 0) -> tuple[list[str], list[str]]:
     """Give the run ``count`` slices again. Returns the leases to send, and those whose workers died.
 
     Every message that was sent by ``delivered_until`` has been delivered, or else is lost.
     """
-    site = run.site
-    with site.write() as connection:
-        if not connection.scalar(select(runs.c.task).where(run.row)):
-            return [], []
-        now = site.database.clock(connection)
-        slices = connection.execute(select(workers).where(site.owns(workers), _IS_SLICE)).all()
-        dead = [each.id for each in slices if each.slots == _RUNNING and not _is_current(each.expires, now)]
-        # A lost slice keeps its name, so a message that is only late keeps its place in the queue.
-        lost_before = delivered_until - DELIVERY_SECONDS
-        to_send = [each.id for each in slices if each.slots == _QUEUED and each.expires < lost_before]
-        to_send += [_new_slice() for _ in range(count - len(slices) + len(dead))]
-        connection.execute(workers.delete().where(site.owns(workers), workers.c.id.in_(dead)))
-        rows = [{"site_id": site.id, "id": lease, "expires": now, "slots": _QUEUED} for lease in to_send]
-        site.database.upsert(connection, workers, rows)
+    if not run.get("task"):
+        return [], []
+    slices, now = _leases(run, _IS_SLICE)
+    dead = [each.id for each in slices if each.slots == _RUNNING and not _is_current(each.expires, now)]
+    # A lost slice keeps its name, so a message that is only late keeps its place in the queue.
+    lost_before = delivered_until - DELIVERY_SECONDS
+    to_send = [each.id for each in slices if each.slots == _QUEUED and each.expires < lost_before]
+    to_send += [_new_slice() for _ in range(count - len(slices) + len(dead))]
+    run.site.delete(workers, workers.c.id.in_(dead))
+    run.site.upsert(workers, [{"id": lease, "expires": now, "slots": _QUEUED} for lease in to_send])
     return to_send, dead
 
 
@@ -221,14 +194,11 @@ def fleet_runs(database: Database, site_id: int | None = None, run_id: int | Non
     return open_runs(database, runs.c.task.is_not(None), *chosen)
 
 
-@retry_on_disconnect
-def open_runs(database: Database, *conditions: ColumnElement[bool]) -> list[Run]:
+def open_runs(database: Database, *conditions: Condition) -> list[Run]:
     """The unfinished runs of all sites, the oldest first."""
     columns = *sites.c["id", "root", "purpose"], *runs.c["id", "now", "options_key", "task"]
     query = select(*columns).join_from(runs, sites, sites.c.id == runs.c.site_id)
-    query = query.where(runs.c.summary.is_(None), *conditions)
-    with database.read() as connection:
-        rows = connection.execute(query.order_by(runs.c.began)).all()
+    rows = database.rows(query.where(not_ended, *conditions).order_by(runs.c.began))
     return [Run(Site(database, id, root, Purpose(purpose)), *run) for id, root, purpose, *run in rows]
 
 

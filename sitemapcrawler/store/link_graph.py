@@ -6,16 +6,14 @@ from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 
-from sqlalchemy import and_, select
-
 from sitemapcrawler.extract.document import tidy
 from sitemapcrawler.extract.links import MAX_ANCHOR_TEXT_LENGTH
 from sitemapcrawler.records.page import MAX_REDIRECTS, Anchor, LinkKind
 from sitemapcrawler.records.tables import LinkRow
-from sitemapcrawler.store.database import AnyRow, Query, batches
-from sitemapcrawler.store.encoding import unpack
+from sitemapcrawler.store.database import AnyRow
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.schema import observations, pages, urls
+from sitemapcrawler.store.url_ids import ids_of
 
 _seen = observations.c
 _KINDS = {kind.value: kind for kind in LinkKind}
@@ -35,22 +33,22 @@ def pack_anchors(anchors: Iterable[Anchor], ids: Mapping[str, int]) -> bytes | N
 class LinkGraph:
     def __init__(self, run: Run) -> None:
         self._site = site = run.site
-        self._judged = urls.join(
-            pages, and_(site.owns(pages), pages.c.run_id == run.id, pages.c.url_id == urls.c.id)
+        self._judged = site.select(urls.c.url).join(pages, site.row_of(pages, urls.c.id, run.id))
+        self._observed = self._judged.join(
+            observations, site.row_of(observations, urls.c.id, pages.c.observed_in)
         )
-        observed = site.observation(urls.c.id, pages.c.observed_in)
-        self._observed = (
-            select(urls.c.url).select_from(self._judged.join(observations, observed)).where(site.owns(urls))
+        self._with_links = self._observed.add_columns(
+            *_seen["links", "nofollow_links", "canonical_id", "anchors"]
         )
 
     def to(self, targets: Iterable[str]) -> Iterator[LinkRow]:
         """Every reference to one of these URLs, in the order of the pages that have them."""
-        query = select(urls.c.id, urls.c.url, pages.c.status).select_from(self._judged)
-        wanted = {id: (url, status) for id, url, status in self._rows_of(query, targets)}
+        query = self._judged.add_columns(urls.c.id, pages.c.status)
+        wanted = {id: (url, status) for url, id, status in self._site.among(query, urls.c.url, targets)}
         if not wanted:
             return
-        for page in self._pages():
-            if wanted.keys().isdisjoint(_target_ids(page)):
+        for page in self._site.stream(self._with_links, 500):
+            if wanted.keys().isdisjoint(page.links + page.nofollow_links):
                 continue
             for id, href, text, kind in _references(page):
                 if id in wanted:
@@ -79,8 +77,8 @@ class LinkGraph:
         """How each URL's source refers to it. A URL of ``--start`` has no such reference, and is left out."""
         wanted = self._by_id(sources)
         found: dict[str, LinkKind] = {}
-        query = self._with_links().add_columns(_seen.redirect_id)
-        for page in self._rows_of(query, set(sources.values())):
+        query = self._with_links.add_columns(_seen.redirect_id)
+        for page in self._site.among(query, urls.c.url, set(sources.values())):
             references = _references(page)
             if page.redirect_id is not None:
                 references.append((page.redirect_id, None, None, LinkKind.REDIRECT))
@@ -93,51 +91,31 @@ class LinkGraph:
     def followed_from(self, ids: Iterable[int]) -> Iterator[tuple[int, "array[int]"]]:
         """The ids that a crawl goes on to from each of these: its links, and the target of its redirect."""
         query = self._observed.with_only_columns(urls.c.id, _seen.links, _seen.redirect_id)
-        for batch in batches(ids, 500):
-            for id, links, redirect in self._site.rows(query.where(urls.c.id.in_(batch))):
-                targets = unpack(links)
-                if redirect is not None:
-                    targets.append(redirect)
-                yield id, targets
+        for id, targets, redirect in self._site.among(query, urls.c.id, ids):
+            if redirect is not None:
+                targets.append(redirect)
+            yield id, targets
 
     def links_in(self, targets: Iterable[str]) -> dict[str, int]:
         """How many other pages link to each."""
-        counts = self._counts
-        return {url: counts[id] for id, url in self._by_id(targets).items()}
+        return {url: self._counts[id] for url, id in ids_of(self._site, targets).items()}
 
     @cached_property
     def _counts(self) -> "array[int]":
         counts = array("i", [0]) * self._site.state().url_count
-        for page in self._pages():
+        for page in self._site.stream(self._with_links, 500):
             for id in {id for id, _, _, kind in _references(page) if kind.is_link}:
                 counts[id] += 1
         return counts
 
-    def _with_links(self) -> Query:
-        return self._observed.add_columns(
-            _seen.links, _seen.nofollow_links, _seen.canonical_id, _seen.anchors
-        )
-
-    def _pages(self) -> Iterator[AnyRow]:
-        for batch in self._site.stream(self._with_links(), urls.c.url, 500):
-            yield from batch
-
     def _by_id(self, wanted: Iterable[str]) -> dict[int, str]:
-        return {row.id: row.url for row in self._rows_of(select(urls.c.id, urls.c.url), wanted)}
-
-    def _rows_of(self, query: Query, wanted: Iterable[str]) -> Iterator[AnyRow]:
-        for batch in batches(wanted, 500):
-            yield from self._site.rows(query.where(self._site.owns(urls), urls.c.url.in_(batch)))
-
-
-def _target_ids(page: AnyRow) -> "array[int]":
-    return unpack(page.links + (page.nofollow_links or b""))
+        return {id: url for url, id in ids_of(self._site, wanted).items()}
 
 
 def _references(page: AnyRow) -> list[_Reference]:
     """A link with no anchor has no text: the run kept none, or it is a slow refresh or past the limit."""
-    unspelled = dict.fromkeys(unpack(page.links), LinkKind.LINK)
-    unspelled |= dict.fromkeys(unpack(page.nofollow_links), LinkKind.NOFOLLOW)
+    unspelled = dict.fromkeys(page.links, LinkKind.LINK)
+    unspelled |= dict.fromkeys(page.nofollow_links, LinkKind.NOFOLLOW)
     if page.canonical_id in unspelled:
         unspelled[page.canonical_id] = LinkKind.CANONICAL
     references: list[_Reference] = []

@@ -3,16 +3,13 @@
 ``migration`` adds new tables, and new columns that are nullable or have a default, to older states.
 """
 
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from pydantic import TypeAdapter
 from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
     ColumnElement,
-    Dialect,
     Double,
     Index,
     Integer,
@@ -22,66 +19,25 @@ from sqlalchemy import (
     SmallInteger,
     Table,
     Text,
-    TypeDecorator,
     UniqueConstraint,
     literal_column,
 )
 
-from sitemapcrawler.records.visit import ReplacedContent
-
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-class Moment(TypeDecorator[datetime]):
-    """Seconds since 1970, so that neither database's idea of time zones matters."""
-
-    impl = BigInteger
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
-        return None if value is None else int(value.timestamp())
-
-    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        # Not fromtimestamp, which on Windows knows only the years from 1970 to 3000.
-        return None if value is None else _EPOCH + timedelta(seconds=value)
-
-
-class Seconds(TypeDecorator[timedelta]):
-    impl = BigInteger
-    cache_ok = True
-
-    def process_bind_param(self, value: timedelta | None, dialect: Dialect) -> int | None:
-        return None if value is None else int(value.total_seconds())
-
-    def process_result_value(self, value: int | None, dialect: Dialect) -> timedelta | None:
-        return None if value is None else timedelta(seconds=value)
-
-
-class ReplacedContents(TypeDecorator[tuple[ReplacedContent, ...]]):
-    impl = Text
-    cache_ok = True
-    _json = TypeAdapter(tuple[ReplacedContent, ...])
-
-    def process_bind_param(self, value: tuple[ReplacedContent, ...] | None, dialect: Dialect) -> str | None:
-        return None if value is None else self._json.dump_json(value).decode()
-
-    def process_result_value(self, value: str | None, dialect: Dialect) -> tuple[ReplacedContent, ...] | None:
-        return None if value is None else self._json.validate_json(value)
-
-
-class _WithoutNul(TypeDecorator[str]):
-    impl = Text
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
-        return value and value.replace("\0", "\ufffd")
-
-
-# Words from a site may hold a NUL, which PostgreSQL refuses.
-SiteText = Text().with_variant(_WithoutNul(), "postgresql")
-# Byte order on both databases, so that they give the same files.
-Address = Text().with_variant(Text(collation="C"), "postgresql")
-
+from sitemapcrawler.records.page import LastmodSource, Outcome, Verdict
+from sitemapcrawler.records.visit import (
+    ContentChange,
+    Edit,
+    PageState,
+    PassingFailure,
+    PipelineValues,
+    ReplacedContent,
+    Result,
+    Source,
+)
+from sitemapcrawler.scope import Scope
+from sitemapcrawler.sitemap.entry import ChangeFreq
+from sitemapcrawler.store import encoding
+from sitemapcrawler.store.encoding import ADDRESS, FACTS, IDS, JSON, MOMENT, SITE_TEXT, json_of, one_of
 
 FORMAT_VERSION = 3
 
@@ -111,14 +67,14 @@ sites = Table(
     # The last run that was published, and the last that was judged.
     Column("baseline_run", Integer),
     Column("latest_run", Integer),
-    # JSON: the layout of the files, and the files that --after-publish has yet to take.
+    # The layout of the files as JSON, and the files that --after-publish has yet to take.
     Column("layout", Text),
-    Column("pending_files", Text, nullable=False, server_default="{}"),
-    Column("next_run", Moment),
-    # JSON: the digests of the files that --upload sent and that can carry no mark of ours.
-    Column("uploaded_digests", Text, nullable=False, server_default="[]"),
-    # JSON: the findings of the last scheduled audit that the webhook was told of.
-    Column("alerted_findings", Text, nullable=False, server_default="[]"),
+    Column("pending_files", JSON, nullable=False, server_default="{}"),
+    Column("next_run", MOMENT),
+    # The digests of the files that --upload sent and that can carry no mark of ours.
+    Column("uploaded_digests", JSON, nullable=False, server_default="[]"),
+    # The findings of the last scheduled audit that the webhook was told of.
+    Column("alerted_findings", JSON, nullable=False, server_default="[]"),
     # JSON: what the judge has learnt of the site, such as the recent edits to its template.
     Column("judge_memory", Text),
     UniqueConstraint("root", "purpose"),
@@ -128,15 +84,15 @@ runs = _site_table(
     "runs",
     ["id"],
     Column("id", Integer),
-    Column("now", Moment, nullable=False),
+    Column("now", MOMENT, nullable=False),
     Column("began", Double, nullable=False),
     Column("options_key", BigInteger, nullable=False),
     # JSON: the job, when any worker of the fleet may carry the run on.
     Column("task", Text),
     # JSON: the options that verdicts depend on, so that an unfinished run can be judged.
     Column("judging_options", Text),
-    # JSON, once the start URL has been followed to the start page.
-    Column("scope", Text),
+    # Once the start URL has been followed to the start page.
+    Column("scope", json_of(Scope)),
     Column("is_anonymous", Boolean),
     Column("locator", Text),
     Column("paused_until", Double, nullable=False, server_default="0"),
@@ -145,12 +101,13 @@ runs = _site_table(
     Column("review", Text),
     # The cookies that the workers share, as ``CookieCipher`` stores them, until the run ends.
     Column("cookies", LargeBinary),
-    # JSON, once the run has ended.
-    Column("summary", Text),
-    # JSON, once an audit has its findings: its files, and the count of each code.
-    Column("audit", Text),
+    # Once the run has ended.
+    Column("summary", encoding.SUMMARY),
+    # Once an audit has its findings: its files, and the count of each code.
+    Column("audit", JSON),
     wide=True,
 )
+not_ended = runs.c.summary.is_(None)
 
 # The site's robots.txt as it was last read, and what the newest run got in its place, if anything.
 robots = _site_table(
@@ -158,11 +115,11 @@ robots = _site_table(
     [],
     Column("content", LargeBinary),
     Column("origin", Text),
-    Column("failure", SiteText),
+    Column("failure", SITE_TEXT),
     wide=True,
 )
 
-urls = _site_table("urls", ["id"], Column("id", Integer), Column("url", Address, nullable=False))
+urls = _site_table("urls", ["id"], Column("id", Integer), Column("url", ADDRESS, nullable=False))
 Index("smc_urls_by_url", urls.c.site_id, urls.c.url, unique=True)
 
 # The current run's queue and seen set.
@@ -172,36 +129,36 @@ visits = _site_table(
     Column("url_id", Integer),
     Column("depth", Integer, nullable=False),
     *map(_count, ("redirects", "attempts")),
-    Column("source", SmallInteger),
+    Column("source", one_of(Source)),
     # Its date in a sitemap or a feed.
-    Column("given_lastmod", Moment),
+    Column("given_lastmod", MOMENT),
     Column("is_repeat", Boolean),
     Column("worker", Text),
-    Column("result", SmallInteger),
+    Column("result", one_of(Result)),
     # The run whose observation stands for this one.
     Column("observed_in", Integer),
-    # JSON facts of a stand-in.
-    Column("failure", Text),
+    # The facts of a stand-in.
+    Column("failure", FACTS),
     # The verdict on a URL that was not requested, or that a Scrapy component left out.
-    Column("outcome", Text),
-    Column("reason", SiteText),
-    Column("target", SiteText),
+    Column("outcome", one_of(Outcome)),
+    Column("reason", SITE_TEXT),
+    Column("target", SITE_TEXT),
     # The URL whose redirects lead here with cookies, for a page that may need them.
     Column("via", Text),
-    Column("passing_failure", SmallInteger),
+    Column("passing_failure", one_of(PassingFailure)),
     # Set until the judge has looked at a page whose links wait.
     Column("holds_links", Boolean),
     # Of a URL that only unlisted pages link to: the tries that it draws on, and those of the page before it.
     Column("tries_key", BigInteger),
     Column("finder_tries_key", BigInteger),
-    # JSON, from the review: a verdict that rests on other pages, the page's edits, and its change.
-    Column("mark", Text),
-    Column("edits", Text),
-    Column("change", Text),
-    # JSON: ``PipelineValues``.
-    Column("pipeline_values", Text),
+    # From the review: a verdict that rests on other pages, the page's edits, and its change.
+    Column("mark", json_of(Verdict)),
+    Column("edits", json_of(list[Edit])),
+    Column("change", json_of(ContentChange)),
+    Column("pipeline_values", json_of(PipelineValues)),
 )
 unfinished = visits.c.result.is_(None)
+is_waiting = visits.c.result == Result.WAITING
 
 
 def _index_visits(name: str, condition: ColumnElement[bool], *columns: Column[Any]) -> None:
@@ -229,10 +186,9 @@ observations = _site_table(
     Column("name_key", BigInteger),
     Column("redirect_id", Integer),
     Column("canonical_id", Integer),
-    Column("facts", Text, nullable=False),
-    # URL ids, four bytes each.
-    Column("nofollow_links", LargeBinary),
-    Column("links", LargeBinary, nullable=False),
+    Column("facts", FACTS, nullable=False),
+    Column("nofollow_links", IDS),
+    Column("links", IDS, nullable=False),
     # Of audits and exports: the links as written, with their texts, as compressed JSON.
     Column("anchors", LargeBinary),
     wide=True,
@@ -250,42 +206,44 @@ pages = _site_table(
     ["run_id", "url_id"],
     Column("run_id", Integer),
     Column("url_id", Integer),
-    Column("outcome", Text),
-    Column("reason", SiteText),
+    Column("outcome", one_of(Outcome)),
+    Column("reason", SITE_TEXT),
     Column("status", SmallInteger),
     Column("depth", Integer),
     Column("parent_id", Integer),
-    Column("target", SiteText),
-    Column("title", SiteText),
-    Column("lastmod", Moment),
-    Column("lastmod_source", Text),
+    Column("target", SITE_TEXT),
+    Column("title", SITE_TEXT),
+    Column("lastmod", MOMENT),
+    Column("lastmod_source", one_of(LastmodSource)),
     Column("lastmod_set_by", Text),
     Column("priority", Double),
     Column("priority_source", Text),
-    Column("changefreq", Text),
+    Column("changefreq", one_of(ChangeFreq)),
     Column("changefreq_source", Text),
     Column("change", Text),
     Column("observed_in", Integer),
-    Column("failure", Text),
+    Column("failure", FACTS),
     Column("fingerprint", BigInteger),
     Column("content_key", Integer),
-    Column("true_lastmod", Moment),
-    Column("true_source", Text),
-    Column("changed_at", Moment),
-    Column("visited_at", Moment),
-    Column("interval", Seconds),
-    Column("failing_since", Moment),
-    Column("fetched_at", Moment),
-    Column("left_at", Moment),
-    Column("previous_lastmod", Moment),
-    Column("changed_words", SiteText),
+    Column("true_lastmod", MOMENT),
+    Column("true_source", one_of(LastmodSource)),
+    Column("changed_at", MOMENT),
+    Column("visited_at", MOMENT),
+    Column("interval", encoding.SECONDS),
+    Column("failing_since", MOMENT),
+    Column("fetched_at", MOMENT),
+    Column("left_at", MOMENT),
+    Column("previous_lastmod", MOMENT),
+    Column("changed_words", SITE_TEXT),
     Column("edits_key", BigInteger),
-    Column("replaced", ReplacedContents),
-    Column("declared_lastmod", Moment),
+    Column("replaced", json_of(tuple[ReplacedContent, ...])),
+    Column("declared_lastmod", MOMENT),
     Column("distrusts_declared", Boolean),
-    Column("given_lastmod", Moment),
-    Column("future_lastmod", Moment),
+    Column("given_lastmod", MOMENT),
+    Column("future_lastmod", MOMENT),
 )
+memory_columns = pages.c[PageState.__slots__]
+is_listed = pages.c.outcome == Outcome.LISTED
 # Only a query that has this very condition uses the index, so it changes the plan of no other.
 is_left_out = pages.c.outcome != literal_column("'listed'")
 Index(
@@ -301,7 +259,7 @@ changes = _site_table(
     Column("run_id", Integer),
     Column("url_id", Integer),
     Column("change", Text, nullable=False),
-    Column("words", SiteText),
+    Column("words", SITE_TEXT),
 )
 
 # How many URLs each recent run published, and how many left in it for a variant of themselves.
@@ -309,7 +267,7 @@ sizes = _site_table(
     "sizes",
     ["run_id"],
     Column("run_id", Integer),
-    Column("now", Moment, nullable=False),
+    Column("now", MOMENT, nullable=False),
     *map(_count, ("listed", "merged")),
 )
 
@@ -318,17 +276,16 @@ listings = _site_table(
     "listings",
     ["is_kept", "url"],
     Column("is_kept", Boolean),
-    Column("url", Address),
-    Column("loc", SiteText),
+    Column("url", ADDRESS),
+    Column("loc", SITE_TEXT),
     Column("file", Integer),
     Column("line", Integer),
-    Column("lastmod", SiteText),
+    Column("lastmod", SITE_TEXT),
     Column("lastmod_line", Integer),
-    # JSON.
-    Column("alternates", Text),
-    Column("media", Text),
+    Column("alternates", encoding.TUPLE),
+    Column("media", encoding.TUPLE),
     # Of a kept entry: when its page was last read, and how its fingerprint was taken.
-    Column("visited_at", Moment),
+    Column("visited_at", MOMENT),
     Column("content_key", Integer),
 )
 
@@ -338,12 +295,11 @@ findings = _site_table(
     ["id"],
     Column("id", Integer),
     Column("code", Text, nullable=False),
-    Column("file", SiteText),
+    Column("file", SITE_TEXT),
     Column("line", Integer),
-    Column("url", SiteText),
-    Column("message", SiteText, nullable=False),
-    # JSON.
-    Column("depends_on", Text),
+    Column("url", SITE_TEXT),
+    Column("message", SITE_TEXT, nullable=False),
+    Column("depends_on", encoding.TUPLE),
     wide=True,
 )
 

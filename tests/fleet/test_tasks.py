@@ -141,7 +141,7 @@ def test_slices_neither_multiply_nor_decay(database, monkeypatch):
         assert leases.begin_slice(run, dies)
         assert (leases.stage(run), leases.live_workers(run)) == ("running", 0)
         clock = run.site.database.clock
-        monkeypatch.setattr(Database, "clock", lambda _, connection: clock(connection) + leases.LEASE_SECONDS)
+        monkeypatch.setattr(Database, "clock", lambda _: clock() + leases.LEASE_SECONDS)
         (heir,), dead = leases.queue_slices(run, 3)
         assert dead == [dies]
         assert not leases.renew_slice(run, dies)

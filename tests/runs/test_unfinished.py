@@ -47,8 +47,7 @@ def test_progress_names_the_pattern_that_fills_the_queue(tmp_path):
     with Database(str(tmp_path / "state.db")) as database:
         site = Site.register(database, root, Purpose.CRAWL)
         run = Run.begin(site, datetime(2026, 6, 15, tzinfo=UTC), 0)
-        with site.write() as connection:
-            run.locate(connection, Location(Scope.around(root), b""))
+        run.locate(Location(Scope.around(root), b""))
         run.seed([f"{root}{name}-{n}" for name in ("a", "b/c", "d/e") for n in range(30)], 1, Source.SEED)
         assert ProgressReader(run).read().pattern is None
         run.seed([f"{root}shelf-{n % 9}/?colour={n}" for n in range(900)], 2, Source.SEED)

@@ -36,8 +36,8 @@ def frontier(run, worker):
 
 
 def slots(run, worker, limit=6, busy=0):
-    with run.site.write() as connection:
-        return leases.renew(connection, run, worker, limit, busy, 0).slots
+    with run.site.write():
+        return leases.renew(run, worker, limit, busy, 0).slots
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_an_expired_lease_frees_its_urls_and_its_slots(database, monkeypatch):
     assert (slots(run, "dead"), len(frontier(run, "dead").take(3, 0))) == (6, 3)
     assert (slots(run, "heir"), frontier(run, "heir").take(3, 0)) == (0, [])
     clock = database.clock
-    monkeypatch.setattr(database, "clock", lambda connection: clock(connection) + leases.LEASE_SECONDS)
+    monkeypatch.setattr(database, "clock", lambda: clock() + leases.LEASE_SECONDS)
     assert (slots(run, "heir"), len(frontier(run, "heir").take(3, 0))) == (6, 3)
 
 
