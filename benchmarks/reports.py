@@ -10,9 +10,8 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from benchmarks.measure import Figure
-from sitemapcrawler.audits.files.check import EntryTables
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.report import Command, Report
+from sitemapcrawler.audits.report import Command, Report, Tables
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.tables import Health, UrlRow
 from sitemapcrawler.reports.html.report import render
@@ -30,7 +29,7 @@ _STEPS = {
 }
 
 
-class _Rows(EntryTables):
+class _Rows(Tables):
     """Pages with ten children each. The sitemap lists every second one, so the others have a finding."""
 
     def urls(self) -> Iterator[UrlRow]:
@@ -59,7 +58,7 @@ def _written(folder: Path) -> Path:
         Finding("page-missing", None, None, _address(number), f"It is linked from {_address(number // 10)}")
         for number in range(0, _PAGES, 2)
     )
-    audit = Report(Command.AUDIT, _SITE, _NOW, findings, 1, _PAGES // 2, tables=_Rows(findings, (), ()))
+    audit = Report(Command.AUDIT, _SITE, _NOW, findings, 1, _PAGES // 2, tables=_Rows(findings, ()))
     path = folder / "report.html"
     path.write_text("".join(render(audit)), encoding="utf-8")
     return path

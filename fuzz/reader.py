@@ -15,11 +15,11 @@ from xml.parsers import expat
 import atheris
 
 with atheris.instrument_imports(include=["sitemapcrawler"]):
-    from sitemapcrawler.audits.files.entries import MediaChecks, ValueChecks, check_location
+    from sitemapcrawler.audits.files.entries import EntryChecks
     from sitemapcrawler.audits.files.hreflang import HreflangChecks
-    from sitemapcrawler.audits.finding import FileFindings
     from sitemapcrawler.cli.sitemaps import fields_of
-    from sitemapcrawler.sitemap.read.mending import Mending, entry_of
+    from sitemapcrawler.inputs.entries import entry_of
+    from sitemapcrawler.sitemap.read.mending import Mending
     from sitemapcrawler.sitemap.read.reader import read
     from sitemapcrawler.sitemap.read.records import Fault, Record
     from sitemapcrawler.sitemap.write.rewriting import entry_xml, is_writable
@@ -30,12 +30,12 @@ NOW = datetime(2026, 6, 15, tzinfo=UTC)
 
 
 def errors_of(record: Record) -> list[object]:
-    findings = FileFindings("-")
-    url = check_location(record, findings)
-    ValueChecks(findings, NOW).check(record)
-    MediaChecks(findings, NOW).check(record, url)
-    HreflangChecks().check(record, url, findings)
-    return [finding for finding in findings if finding.severity == "error"]
+    checks = EntryChecks("-", NOW)
+    url = checks.check_location(record)
+    checks.check_values(record)
+    checks.check_media(record, url)
+    HreflangChecks().check(record, url, checks)
+    return [finding for finding in checks.findings if finding.severity == "error"]
 
 
 def try_one(data: bytes) -> None:
@@ -44,9 +44,9 @@ def try_one(data: bytes) -> None:
         if not isinstance(record, Record):
             continue
         errors_of(record)
-        entry_of(record, BASE)
         json.dumps(fields_of(record))
         if mended := Mending(record, BASE).record:
+            entry_of(mended, BASE)
             mended = replace(mended, extensions=tuple(filter(is_writable, mended.extensions)))
             written = urlset("sitemap.xml", [entry_xml(mended, "url")])
             expat.ParserCreate().Parse(written, True)

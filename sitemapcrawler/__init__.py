@@ -43,7 +43,7 @@ _MODULES = (
     "records.summary",
     "records.tables",
     "audits.finding",
-    "inputs.sitemaps",
+    "inputs.entries",
     "runs.build",
     "api",
 )
@@ -53,7 +53,7 @@ if TYPE_CHECKING:
     from sitemapcrawler.audits.codes import Severity
     from sitemapcrawler.audits.finding import Finding
     from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
-    from sitemapcrawler.inputs.sitemaps import read_sitemap
+    from sitemapcrawler.inputs.entries import read_sitemap
     from sitemapcrawler.records.page import LinkKind, Outcome, Page
     from sitemapcrawler.records.summary import Summary
     from sitemapcrawler.records.tables import Health, HopRow, LinkRow, PartRow, UrlRow

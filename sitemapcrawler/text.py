@@ -76,6 +76,11 @@ def shortened(text: str, length: int) -> str:
     return text[: length - 1].rstrip() + "…"
 
 
+def quoted(value: str) -> str:
+    """A value from a file, short enough for a message."""
+    return f'"{shortened(value, 80)}"'
+
+
 def did_you_mean(typed: str, known: Iterable[str]) -> str:
     """A sentence to append to a message, or nothing if no known word is close."""
     matches = get_close_matches(typed, known, 1)

@@ -1,18 +1,18 @@
 """What a check or an audit concluded: the one input of every report format."""
 
-from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
 from sitemapcrawler.audits.baseline import Baseline, new_findings
 from sitemapcrawler.audits.codes import CODES, Code, Severity
-from sitemapcrawler.audits.finding import Finding, FindingIndex
+from sitemapcrawler.audits.finding import Finding, FindingIndex, codes_of, health_of
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.records.tables import HopRow, LinkRow, PartRow, UrlRow
+from sitemapcrawler.records.tables import Health, HopRow, LinkRow, Listing, PartRow, UrlRow
+from sitemapcrawler.sitemap.values import w3c_moment
 from sitemapcrawler.text import counted, did_you_mean
 
 _SEVERITIES = list(Severity)
@@ -26,24 +26,52 @@ class Command(StrEnum):
 
 
 @dataclass(frozen=True)
-class Tables(ABC):
-    """The data behind a report's findings."""
+class Tables:
+    """The data behind a report's findings. With no page requested, a URL is healthy if its entry is."""
 
     findings: Sequence[Finding]
     files: Sequence[str]
     """The sitemaps other than indexes, including those that gave no URL. A crawl names none."""
+    entries: Sequence[Listing] = field(default=(), kw_only=True)
 
-    @abstractmethod
-    def urls(self) -> Iterator[UrlRow]: ...
-
-    @abstractmethod
-    def parts(self) -> Iterator[PartRow]: ...
+    def urls(self) -> Iterator[UrlRow]:
+        for entry in self.entries:
+            found, lastmod = self._index.about(entry.url), w3c_moment(entry.lastmod or "")
+            health = health_of(found, is_checked=True)
+            yield UrlRow(entry.url, self.files[entry.file], health, lastmod=lastmod, findings=codes_of(found))
 
     def links(self) -> Iterator[LinkRow]:
         return iter(())
 
     def redirects(self) -> Iterator[HopRow]:
         return iter(())
+
+    def parts(self) -> Iterator[PartRow]:
+        """Each of ``files`` gets a row, even an unreadable one with no entries."""
+        counts = defaultdict(Counter, {name: Counter[Health]() for name in self.files})
+        drawn: dict[str, Counter[Health]] = defaultdict(Counter)
+        for part, health, was_drawn in self._healths():
+            counts[part][health] += 1
+            drawn[part][health] += was_drawn
+        for part, count in counts.items():
+            # An entry that was not drawn may have a fault in its markup, and would make the share too high.
+            faults = drawn[part][Health.WARNING] + drawn[part][Health.ERROR]
+            checked = faults + drawn[part][Health.HEALTHY]
+            yield PartRow(
+                part=part,
+                urls=count.total(),
+                healthy=count[Health.HEALTHY],
+                warnings=count[Health.WARNING],
+                errors=count[Health.ERROR],
+                unchecked=count[Health.UNCHECKED],
+                checked=checked,
+                fault_share=round(faults / checked, 6) if checked else None,
+                findings=codes_of(self._index.about(part)),
+            )
+
+    def _healths(self) -> Iterator[tuple[str, Health, bool]]:
+        """Each entry's part and health, and whether ``--sample`` drew it."""
+        return ((row.part or "", row.health, True) for row in self.urls())
 
     @cached_property
     def _index(self) -> FindingIndex:

@@ -16,7 +16,7 @@ from sitemapcrawler.cli.terminal import MARKS, say, show, warn
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import STDIN, SitemapFile, Walk, sitemap_file
-from sitemapcrawler.inputs.tables_as_sitemaps import LeftOutRows, TableOptions
+from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.sitemap.entry import IMAGE_NS, NEWS_NS, VIDEO_NS
@@ -158,18 +158,14 @@ def diff_command(old: str, new: str, format: str, options: Options) -> None:
     """
     if old == new == STDIN:
         raise UsageError("Only one of OLD and NEW can be standard input.")
-    old_rows, new_rows = LeftOutRows(), LeftOutRows()
-    old_file, old_fetcher = opened(
-        old, None, options, TableOptions(options.column, options.public_url, old_rows)
-    )
-    new_file, new_fetcher = opened(
-        new, None, options, TableOptions(options.column, options.public_url, new_rows)
-    )
+    table = TableOptions(options.column, options.public_url)
+    old_file, old_fetcher = opened(old, None, options, table)
+    new_file, new_fetcher = opened(new, None, options, table)
     if old_file.is_remote and new_file.is_remote:
         # Credentials go to one origin only: that of NEW, which may be a private staging site.
         old_fetcher = new_fetcher
     _DIFF_FORMATS[format](differences((old_file, old_fetcher), (new_file, new_fetcher)))
-    for note in (*old_rows.notes(old_file.name), *new_rows.notes(new_file.name)):
+    for note in (*old_file.notes(), *new_file.notes()):
         warn(note)
 
 

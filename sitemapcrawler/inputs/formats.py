@@ -2,31 +2,22 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import lru_cache, partial
 from io import BufferedReader, TextIOWrapper
-from itertools import chain, islice
-from operator import itemgetter
+from itertools import chain, islice, starmap, tee
 
 from pydantic_core import from_json
 from w3lib.encoding import read_bom
 
 from sitemapcrawler.inputs.header import Header, Lines, find_header, has_columns
-from sitemapcrawler.inputs.row import (
-    NOT_UTF8,
-    Marks,
-    Row,
-    RowError,
-    field_of,
-    mark_of,
-    marking_columns,
-    positions,
-)
+from sitemapcrawler.inputs.row import NOT_UTF8, Columns, Row, RowError, field_of
 
 ZIP_MAGIC = b"PK\x03\x04"
 HEADER_WITHIN_ROWS = 100
 MAX_HEAD_LINES = 10_000
+MAX_ROW_LENGTH = 4 * 1024 * 1024
 
 _OTHER_FORMATS = (
     (re.compile(r"\udcd0\udccf\x11"), "this is an XLS workbook, or has a password. Save it as XLSX or CSV."),
@@ -43,9 +34,6 @@ _OLD = re.compile(r"(?i)\b(?:old|from|source|original|before|alte?|ancienne)(?:\
 _NEW = re.compile(r"(?i)\b(?:new|to|target|destination|after|neue?|nouvelle)(?:\b|_|url)")
 
 _Numbered = Iterator[tuple[int, str]]
-
-
-MAX_ROW_LENGTH = 4 * 1024 * 1024
 
 NOT_A_ROW = re.compile(
     r'[\s,;|"+=:\-\u2500-\u257f\x1a]*+(?:\(\d+ rows?\)\s*|\d+ rows? in set.*\s*|```\w*\s*)?'
@@ -64,7 +52,7 @@ def read_rows(file: BufferedReader, column: str | None = None, needs_header: boo
     _refuse_other_formats(first_rows)
     header = find_header(first_rows, column)
     if header and (header.line or column or not needs_header):
-        return _table_rows(islice(numbered, header.line, None), header, column)
+        return _table_rows(numbered, header, column)
     if header or _lacks_url_column(first_rows):
         raise RowError(
             first_rows[0][0],
@@ -84,9 +72,8 @@ def read_pairs(file: BufferedReader) -> Iterator[tuple[int, str, str]]:
             1, "a redirect map needs two columns, the old URL and the new. Add the header old,new."
         )
     old, new = _old_and_new(header)
-    for number, cells in _table_cells(islice(numbered, header.line, None), header):
-        if cells[old] != header.cells[old]:
-            yield number, cells[old].strip(), cells[new].strip()
+    for number, cells in _table_cells(numbered, header, old):
+        yield number, cells[old].strip(), cells[new].strip()
 
 
 def _old_and_new(header: Header) -> tuple[int, int]:
@@ -173,31 +160,16 @@ def _json_rows(lines: Iterable[tuple[int, str]], column: str | None) -> Iterator
         if not isinstance(found, dict):
             raise RowError(number, 'this should be a JSON object, such as {"url": "/about"}.')
         try:
-            (url, lastmod, changefreq, priority, title), marks = _keys(tuple(found), column)
+            columns = _json_columns(tuple(found), column)
         except RowError as error:
             raise RowError(number, str(error)) from None
-        yield (
-            number,
-            _json_text(found.get(url)),
-            _json_text(found.get(lastmod)),
-            _json_text(found.get(changefreq)),
-            _json_text(found.get(priority)),
-            _json_text(found.get(title)),
-            mark_of(list(map(_json_text, found.values())), marks) if marks else None,
-        )
-
-
-def _json_text(value: object) -> str:
-    return "" if value is None else str(value).strip()
+        cells = ["" if value is None else str(value) for value in found.values()]
+        yield columns.row(number, [*cells, ""])
 
 
 @lru_cache(maxsize=32)
-def _keys(keys: tuple[str, ...], column: str | None) -> tuple[list[str | None], Marks]:
-    chosen = None
-    if column in keys:
-        chosen = keys.index(column)
-    fields = [None if place is None else keys[place] for place in positions(keys, 0, chosen)]
-    return fields, marking_columns(keys)
+def _json_columns(keys: tuple[str, ...], column: str | None) -> Columns:
+    return Columns(keys, 0, keys.index(column) if column in keys else None)
 
 
 def _lacks_url_column(first_rows: Lines) -> bool:
@@ -222,24 +194,33 @@ def _listed_rows(lines: Iterable[tuple[int, str]]) -> Iterator[Row]:
         yield number, url, "", "", "", "", None
 
 
-def _table_rows(lines: Iterator[tuple[int, str]], header: Header, column: str | None) -> Iterator[Row]:
-    """Rows under a header, as spreadsheets save them and as psql, mysql and sqlite3 print them."""
-    width = len(header.cells)
-    places = positions(header.cells, header.line, header.url_column(column))
-    # One cell more than the header has stands in for each column that it lacks.
-    pick = itemgetter(*(width if place is None else place for place in places))
-    url_heading = pick([*header.cells, ""])[0].strip()
-    marks = marking_columns(header.cells)
-    for number, cells in _table_cells(lines, header):
-        url, lastmod, changefreq, priority, title = map(str.strip, pick(cells))
-        if url != url_heading:
-            yield number, url, lastmod, changefreq, priority, title, mark_of(cells, marks)
+def _table_rows(lines: _Numbered, header: Header, column: str | None) -> Iterator[Row]:
+    url_place = header.url_column(column)
+    columns = Columns(header.cells, header.line, url_place)
+    yield from starmap(columns.row, _table_cells(lines, header, url_place))
 
 
-def _table_cells(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[tuple[int, list[str]]]:
-    """Each row's line and its cells: as many as the header has, and an empty one."""
-    width = len(header.cells)
-    for number, cells in _Records(lines, header):
+def _table_cells(lines: _Numbered, header: Header, url_place: int) -> Iterator[tuple[int, list[str]]]:
+    """The rows under a header, as spreadsheets save them and as psql, mysql and sqlite3 print them.
+
+    Each is its first line and its cells: as many as the header has, and an empty one.
+    """
+    csv.field_size_limit(MAX_ROW_LENGTH)
+    width, url_heading = len(header.cells), header.cells[url_place].strip()
+    (lines,) = tee(islice(lines, header.line, None), 1)
+    last_line_read = 0
+    for number, line in lines:
+        if number <= last_line_read or NOT_A_ROW.fullmatch(line):
+            continue
+        if '"' in line:
+            # A tee of a tee reads ahead, and leaves the lines for the first.
+            _, ahead = tee(lines)
+            cells, last_line_read = _quoted_cells(number, line, ahead, header)
+        elif width == 1:
+            # Under a lone heading, a comma is part of the URL.
+            cells = [line.rstrip().rstrip(",")]
+        else:
+            cells = line.split(header.separator)
         if len(cells) > width and any(map(str.strip, cells[width:])):
             raise RowError(
                 number,
@@ -247,58 +228,28 @@ def _table_cells(lines: Iterator[tuple[int, str]], header: Header) -> Iterator[t
                 f"{header.separator!r} in double quotes, or export as CSV.",
             )
         cells[width:] = [""] * (width + 1 - min(len(cells), width))
-        yield number, cells
+        if cells[url_place].strip() != url_heading:
+            yield number, cells
 
 
-class _Records:
-    """Each record's first line and its cells. A quoted cell may span lines."""
+def _quoted_cells(number: int, line: str, ahead: _Numbered, header: Header) -> tuple[list[str], int]:
+    """A row's cells and its last line, since a quoted cell may span lines."""
 
-    def __init__(self, lines: Iterator[tuple[int, str]], header: Header) -> None:
-        self._lines = lines
-        self._separator = header.separator
-        self._width = len(header.cells)
-        self._put_back: deque[tuple[int, str]] = deque()
+    def text() -> Iterator[str]:
+        yield line.rstrip() + "\n"
+        length = len(line)
+        while length < MAX_ROW_LENGTH and (further := next(ahead, None)):
+            length += len(further[1])
+            yield further[1]
 
-    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        csv.field_size_limit(MAX_ROW_LENGTH)
-        while numbered := self._next():
-            number, line = numbered
-            if NOT_A_ROW.fullmatch(line):
-                continue
-            if '"' in line:
-                yield number, self._quoted(number, line)
-            elif self._width == 1:
-                # Under a lone heading, a comma is part of the URL.
-                yield number, [line.rstrip().rstrip(",")]
-            else:
-                yield number, line.split(self._separator)
-
-    def _next(self) -> tuple[int, str] | None:
-        if self._put_back:
-            return self._put_back.popleft()
-        return next(self._lines, None)
-
-    def _quoted(self, number: int, line: str) -> list[str]:
-        further: list[tuple[int, str]] = []
-
-        def text() -> Iterator[str]:
-            yield line.rstrip() + "\n"
-            length = len(line)
-            while length < MAX_ROW_LENGTH and (numbered := self._next()):
-                further.append(numbered)
-                length += len(numbered[1])
-                yield numbered[1]
-
-        try:
-            cells = next(csv.reader(text(), delimiter=self._separator, skipinitialspace=True, strict=True))
-        except csv.Error:
-            cells = []
-        is_csv = self._separator in _ALWAYS_QUOTED
-        if cells and (is_csv or not further or len(cells) == self._width):
-            return cells
-        if is_csv and (further or line.count('"') % 2):
-            raise RowError(number, 'a quotation mark is not closed. Inside a quoted value, write it as "".')
-        self._put_back.extendleft(reversed(further))
-        if is_csv:
-            return next(csv.reader([line], delimiter=self._separator, skipinitialspace=True))
-        return line.split(self._separator)
+    is_csv = header.separator in _ALWAYS_QUOTED
+    reader = csv.reader(text(), delimiter=header.separator, skipinitialspace=True, strict=True)
+    with suppress(csv.Error):
+        cells = next(reader)
+        if is_csv or reader.line_num == 1 or len(cells) == len(header.cells):
+            return cells, number + reader.line_num - 1
+    if not is_csv:
+        return line.split(header.separator), number
+    if reader.line_num > 1 or line.count('"') % 2:
+        raise RowError(number, 'a quotation mark is not closed. Inside a quoted value, write it as "".')
+    return next(csv.reader([line], delimiter=header.separator, skipinitialspace=True)), number

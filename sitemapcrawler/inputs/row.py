@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
+from operator import itemgetter
 from unicodedata import normalize
 
 from sitemapcrawler.dates import read_date, w3c
@@ -110,41 +111,37 @@ def _common_name(heading: str) -> str:
     return name_of(heading).partition("(")[0].rstrip(".")
 
 
-def positions(headings: Sequence[str], line: int, url_position: int | None = None) -> list[int | None]:
-    """Where each of ``FIELDS`` is among these headings. A field's own name wins over a common heading."""
+class Columns:
+    """Which cells of a row give its fields, and which can keep its URL out of the sitemap."""
+
+    def __init__(self, headings: Sequence[str], line: int, url_place: int | None) -> None:
+        if url_place is None:
+            url_place = _place_of("url", headings, line)
+        self._pick = itemgetter(url_place, *(_place_of(field, headings, line) for field in FIELDS[1:]))
+        names = list(enumerate(map(name_of, headings)))
+        self._marks = [
+            *((place, _NO_PAGE_TYPE, Outcome.NOT_A_PAGE) for place, name in names if name in _TYPE_HEADINGS),
+            *((place, _UNINDEXABLE[name], Outcome.NOINDEX) for place, name in names if name in _UNINDEXABLE),
+        ]
+
+    def row(self, line: int, cells: Sequence[str]) -> Row:
+        """``cells`` has an empty one at its end, which stands in for each column that is lacking."""
+        url, lastmod, changefreq, priority, title = map(str.strip, self._pick(cells))
+        for place, values, outcome in self._marks:
+            if values.match(cells[place].strip()):
+                return line, url, lastmod, changefreq, priority, title, outcome
+        return line, url, lastmod, changefreq, priority, title, None
+
+
+def _place_of(field: str, headings: Sequence[str], line: int) -> int:
+    """-1 if no column gives it. The field's own name wins over a common heading."""
     names = list(map(field_of, headings))
-    found: list[int | None] = []
-    for field in FIELDS:
-        if field == "url" and url_position is not None:
-            found.append(url_position)
-        elif names.count(field) > 1:
-            raise RowError(line, f"two columns give the {field}. Rename or remove one of them.")
-        elif field in names:
-            found.append(names.index(field))
-        else:
-            spellings = {field, *_COMMON[field]}
-            common = (place for place, heading in enumerate(headings) if _common_name(heading) in spellings)
-            found.append(next(common, None))
-    return found
-
-
-Marks = list[tuple[int, re.Pattern[str], Outcome]]
-
-
-def marking_columns(headings: Sequence[str]) -> Marks:
-    """The columns that can keep a URL out of the sitemap, each with the values that do, and why."""
-    names = list(enumerate(map(name_of, headings)))
-    return [
-        *((place, _NO_PAGE_TYPE, Outcome.NOT_A_PAGE) for place, name in names if name in _TYPE_HEADINGS),
-        *((place, _UNINDEXABLE[name], Outcome.NOINDEX) for place, name in names if name in _UNINDEXABLE),
-    ]
-
-
-def mark_of(cells: Sequence[str], marks: Marks) -> Outcome | None:
-    for place, values, outcome in marks:
-        if values.match(cells[place].strip()):
-            return outcome
-    return None
+    if names.count(field) > 1:
+        raise RowError(line, f"two columns give the {field}. Rename or remove one of them.")
+    if field in names:
+        return names.index(field)
+    spellings = {field, *_COMMON[field]}
+    return next((place for place, heading in enumerate(headings) if _common_name(heading) in spellings), -1)
 
 
 def read_lastmod(text: str) -> str:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
+from io import BytesIO
 from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -19,17 +20,15 @@ from sitemapcrawler.errors import RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import HttpResponse
 from sitemapcrawler.inputs.row import RowError
-from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions, read_sitemap_or_table
-from sitemapcrawler.options.config import Source, gather
+from sitemapcrawler.inputs.tables_as_sitemaps import CHUNK_BYTES, TableOptions, read_sitemap_or_table
 from sitemapcrawler.options.values import web_address
-from sitemapcrawler.sitemap.entry import Entry
 from sitemapcrawler.sitemap.limits import MAX_URLS_PER_FILE
-from sitemapcrawler.sitemap.read.decoding import BLOCK_BYTES
-from sitemapcrawler.sitemap.read.mending import entry_of
+from sitemapcrawler.sitemap.read.decoding import MAX_UNPACKED_BYTES
 from sitemapcrawler.sitemap.read.reader import read
-from sitemapcrawler.sitemap.read.records import MAX_UNPACKED_BYTES, Event, Fault, Kind, Record, Root, quoted
+from sitemapcrawler.sitemap.read.records import Event, Fault, Kind, LimitError, Record
 from sitemapcrawler.sitemap.values import is_relative, meant_url, schema_date, w3c_moment
 from sitemapcrawler.system.files import is_file_name
+from sitemapcrawler.text import counted, quoted
 
 STDIN = "-"
 MAX_INDEX_DEPTH = 3
@@ -53,6 +52,9 @@ class SitemapFile:
     """Known, like the fields below, once reading has begun."""
     redirected_to: str | None = field(default=None, init=False)
     media_type: str = field(default="", init=False)
+    rows_left_out: int = field(default=0, init=False)
+    """Those of a table whose URL cell is not an address."""
+    first_left_out: Fault | None = field(default=None, init=False)
 
     @property
     def indexes(self) -> list[SitemapFile]:
@@ -66,10 +68,23 @@ class SitemapFile:
         """What its relative locations start from."""
         return self.redirected_to or self.location
 
+    @property
+    def directories(self) -> tuple[str, ...]:
+        """What its URLs may start with; anything, if its place is unknown."""
+        if not self.location:
+            return ("",)
+        return tuple(urls.directory(url) for url in (self.location, self.redirected_to) if url)
+
     def error(self, fault: Fault) -> SitemapCrawlerError:
         """The exception for a final fault, for a caller that cannot go on without the file."""
         error = RefusedError if self.is_remote else UsageError
         return error(f"Cannot read the sitemap {self.name}. {fault.message}")
+
+    def notes(self) -> Iterator[str]:
+        """On a table that has been read, for commands that do not report its faults."""
+        if first := self.first_left_out:
+            rows = counted(self.rows_left_out, "row")
+            yield f"Left out {rows} of {self.name}, such as line {first.line}. {first.message}"
 
 
 def sitemap_file(
@@ -104,10 +119,7 @@ class Walk:
 
     def files(self, file: SitemapFile) -> Iterator[tuple[SitemapFile, Iterator[Event]]]:
         """The file and its events, then each part's. Use up a file's events before asking for the next."""
-        if file.is_remote:
-            identity = file.name
-        else:
-            identity = str(Path(file.name).absolute())
+        identity = file.name if file.is_remote else str(Path(file.name).absolute())
         if identity not in self._seen:
             self._seen.add(identity)
             parts: list[SitemapFile] = []
@@ -119,18 +131,22 @@ class Walk:
 
     def _events(self, file: SitemapFile, parts: list[SitemapFile]) -> Iterator[Event]:
         listed: dict[str, int] = {}
+        chunks = self._download(file) if file.is_remote else _local_chunks(file.name)
         try:
-            for event in self._read(file):
-                if isinstance(event, Root):
-                    file.kind = event.kind
+            for event in read_sitemap_or_table(chunks, file.table) if file.table else read(chunks):
+                if isinstance(event, Kind):
+                    file.kind = event
+                elif file.kind is Kind.TABLE and isinstance(event, Fault):
+                    file.rows_left_out += 1
+                    file.first_left_out = file.first_left_out or event
                 yield event
                 if file.kind is Kind.INDEX and isinstance(event, Record):
                     if self._follow:
                         self._parts_named += 1
-                    if self._parts_named > MAX_URLS_PER_FILE or len(file.indexes) >= MAX_INDEX_DEPTH:
-                        yield self._limit(event)
-                        return
+                    self._check_limits(file, event)
                     yield from self._note_part(file, event, listed, parts)
+        except LimitError as error:
+            yield error.fault
         except AlreadyReadError:
             return
         except RefusedError as error:
@@ -140,20 +156,12 @@ class Walk:
                 raise UsageError(f"Cannot read the table {file.name}, line {error.line}: {error}") from None
             yield Fault("not-a-sitemap", error.line, f"Line {error.line}: {error}", final=True, refusal=True)
 
-    def _read(self, file: SitemapFile) -> Iterator[Event]:
-        if file.is_remote:
-            chunks = self._download(file)
-        else:
-            chunks = _local_chunks(file.name)
-        if file.table:
-            return read_sitemap_or_table(chunks, file.table)
-        return read(chunks)
-
-    def _limit(self, listing: Record) -> Fault:
-        code, what = "index-nested", f"indexes are nested over {MAX_INDEX_DEPTH} deep"
+    def _check_limits(self, index: SitemapFile, listing: Record) -> None:
         if self._parts_named > MAX_URLS_PER_FILE:
-            code, what = "too-many-urls", f"over {MAX_URLS_PER_FILE:,} parts are listed, so no more are read"
-        return Fault(code, listing.line, f"Reading stopped: {what}.", final=True, refusal=True)
+            what = f"over {MAX_URLS_PER_FILE:,} parts are listed, so no more are read"
+            raise LimitError(listing.line, what, "too-many-urls")
+        if len(index.indexes) >= MAX_INDEX_DEPTH:
+            raise LimitError(listing.line, f"indexes are nested over {MAX_INDEX_DEPTH} deep", "index-nested")
 
     def _note_part(
         self, index: SitemapFile, listing: Record, listed: dict[str, int], parts: list[SitemapFile]
@@ -191,8 +199,7 @@ class Walk:
             if response.url in self._seen:
                 raise AlreadyReadError
             self._seen.add(response.url)
-        for start in range(0, len(response.body), BLOCK_BYTES):
-            yield response.body[start : start + BLOCK_BYTES]
+        yield from iter(partial(BytesIO(response.body).read, CHUNK_BYTES), b"")
 
     def _local_part(self, index: SitemapFile, url: str) -> Path | None:
         """The local copy of a part of a local index. It is in the index's folder or below, never above."""
@@ -219,7 +226,7 @@ class Walk:
 def _local_chunks(name: str) -> Iterator[bytes]:
     try:
         with nullcontext(sys.stdin.buffer) if name == STDIN else Path(name).open("rb") as file:
-            yield from iter(partial(file.read, BLOCK_BYTES), b"")
+            yield from iter(partial(file.read, CHUNK_BYTES), b"")
     except OSError as error:
         hint = ""
         if re.match(r"[\w-]+(\.[\w-]+)+/", name):
@@ -244,26 +251,17 @@ def page_records(
                 yield event, file
 
 
-def page_locations(source: str, fetcher: Fetcher, table: TableOptions | None = None) -> Iterator[str]:
-    """The pages of a sitemap, its index followed: as written, but resolved if relative to a known place."""
-    return starmap(_location, page_records(sitemap_file(source, table=table), fetcher))
-
-
-def _location(record: Record, part: SitemapFile) -> str:
-    loc = record.loc or ""
-    if is_relative(loc):
-        return meant_url(loc, part.base) or loc
-    return loc
-
-
 class StartPage(NamedTuple):
     url: str
     lastmod: datetime | None = None
 
 
 def start_page(record: Record, part: SitemapFile) -> StartPage:
-    date = record.lastmod and schema_date(record.lastmod)
-    return StartPage(_location(record, part), w3c_moment(date or ""))
+    """Its location as written, but resolved if it is relative to a known place."""
+    loc, date = record.loc or "", record.lastmod and schema_date(record.lastmod)
+    if is_relative(loc):
+        loc = meant_url(loc, part.base) or loc
+    return StartPage(loc, w3c_moment(date or ""))
 
 
 def start_pages(source: str, fetcher: Fetcher, table: TableOptions | None = None) -> Iterator[StartPage]:
@@ -277,29 +275,3 @@ def start_pages(source: str, fetcher: Fetcher, table: TableOptions | None = None
         if file.kind or (not file.media_type and is_named_like_sitemap):
             raise
         yield StartPage(file.name)
-
-
-def read_sitemap(
-    source: str | Path,
-    *,
-    follow: bool = True,
-    headers: Mapping[str, str] | None = None,
-    on_error: Callable[[SitemapCrawlerError], object] | None = None,
-    **options: object,
-) -> Iterator[Entry]:
-    """The entries of a sitemap or table at a URL or in a file, with the values that are valid or fixable.
-
-    An index gives the entries of its parts or, with ``follow=False``, an entry for each part. A file that
-    cannot be read to its end raises ``UsageError`` or, if it is remote, ``RefusedError``. With ``on_error``,
-    that function gets a part's error, and reading goes on. ``headers`` go only to the origin of ``source``.
-    The other keywords are the options of ``list``, such as ``auth``, ``timeout`` and ``column``.
-    """
-    if headers:
-        options["header"] = [f"{name}: {value}" for name, value in headers.items()]
-    chosen = gather(Source(options))
-    start = sitemap_file(source, table=TableOptions(chosen.column, chosen.public_url))
-    fetcher = Fetcher(chosen, start.location or chosen.public_url)
-    for record, file in page_records(start, fetcher, follow, on_error):
-        entry = entry_of(record, file.base)
-        if entry:
-            yield replace(entry, file=file.name)

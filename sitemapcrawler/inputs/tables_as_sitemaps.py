@@ -1,6 +1,7 @@
 """Reading a table where a sitemap is expected: its rows become the entries."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from io import BufferedReader, RawIOBase
 from itertools import chain, islice
@@ -12,10 +13,13 @@ from sitemapcrawler.inputs.header import is_address
 from sitemapcrawler.inputs.row import NO_VALUE, Row, RowError, read_hints, read_lastmod, require_utf8
 from sitemapcrawler.sitemap.read.decoding import BLOCK_BYTES, text_blocks
 from sitemapcrawler.sitemap.read.reader import read
-from sitemapcrawler.sitemap.read.records import Event, Fault, Faults, Kind, Record, Root, quoted
-from sitemapcrawler.text import counted
+from sitemapcrawler.sitemap.read.records import Event, Fault, Faults, Kind, Record
+from sitemapcrawler.text import quoted
 
 _HEAD_BLOCKS = 4
+CHUNK_BYTES = _HEAD_BLOCKS * BLOCK_BYTES
+"""A first chunk of this size tells a table from a sitemap."""
+
 _OLD_WORKBOOK_MAGIC = b"\xd0\xcf\x11\xe0"
 _NO_URL_ADVICE = (
     "If another column has them, name it with --column. A link must show its address as its text."
@@ -27,40 +31,17 @@ class TableOptions:
     column: str | None = None
     base: str | None = None
     """The site that a table's paths are on. With none, addresses stay as written."""
-    on_left_out: Callable[[Fault], object] | None = None
-    """Is called for each row whose URL cell is not an address."""
-
-
-@dataclass
-class LeftOutRows:
-    """An ``on_left_out`` callback that counts the rows, for commands that report no findings."""
-
-    count: int = 0
-    first: Fault | None = None
-
-    def __call__(self, fault: Fault) -> None:
-        self.count += 1
-        self.first = self.first or fault
-
-    def notes(self, source: str) -> Iterator[str]:
-        if self.first:
-            rows = counted(self.count, "row")
-            yield f"Left out {rows} of {source}, such as line {self.first.line}. {self.first.message}"
 
 
 def read_sitemap_or_table(chunks: Iterator[bytes], options: TableOptions) -> Iterator[Event]:
     """Raises RowError for a table that cannot be read safely."""
-    head = bytearray()
-    for chunk in chunks:
-        head += chunk
-        if len(head) >= _HEAD_BLOCKS * BLOCK_BYTES:
-            break
-    whole = chain([bytes(head)], chunks)
-    if not _starts_a_table(bytes(head), options.column):
-        yield from read(whole)
+    head = next(chunks, b"")
+    chunks = chain([head], chunks)
+    if not _starts_a_table(head, options.column):
+        yield from read(chunks)
         return
-    rows = read_rows(BufferedReader(_ChunkStream(whole)), options.column, needs_header=False)
-    yield Root(Kind.TABLE, 1)
+    rows = read_rows(BufferedReader(_ChunkStream(chunks)), options.column, needs_header=False)
+    yield Kind.TABLE
     has_address, first_fault = False, None
     for row in rows:
         if row[1] in NO_VALUE:
@@ -70,8 +51,6 @@ def read_sitemap_or_table(chunks: Iterator[bytes], options: TableOptions) -> Ite
             has_address = True
         else:
             first_fault = first_fault or event
-            if options.on_left_out:
-                options.on_left_out(event)
         yield event
     if first_fault and not has_address:
         raise RowError(first_fault.line or 1, f"no row has a URL. {first_fault.message} {_NO_URL_ADVICE}")
@@ -103,15 +82,10 @@ def _event(row: Row, base: str | None) -> Record | Fault:
     frequency, weight = read_hints(changefreq, priority)
     if weight is not None:
         priority = str(weight)
-    return Record(line, url, _value(_w3c(lastmod)), _value(frequency or changefreq), _value(priority))
-
-
-def _w3c(text: str) -> str:
-    """An invalid or ambiguous date stays as written, for the checks to report."""
-    try:
-        return read_lastmod(text).removesuffix("T00:00:00Z")
-    except ValueError:
-        return text
+    # An invalid or ambiguous date stays as written, for the checks to report.
+    with suppress(ValueError):
+        lastmod = read_lastmod(lastmod).removesuffix("T00:00:00Z")
+    return Record(line, url, _value(lastmod), _value(frequency or changefreq), _value(priority))
 
 
 def _value(text: str) -> str | None:

@@ -15,7 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from sitemapcrawler.inputs.formats import NOT_A_ROW
 from sitemapcrawler.inputs.header import Lines, find_header, is_address
 from sitemapcrawler.inputs.row import RowError, name_of
-from sitemapcrawler.sitemap.read.records import MAX_UNPACKED_BYTES
+from sitemapcrawler.sitemap.read.decoding import MAX_UNPACKED_BYTES
 from sitemapcrawler.system.shell import quote
 
 MAX_SHEET_CELLS = 10_000_000

@@ -18,7 +18,7 @@ from sitemapcrawler.records.summary import Tally
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
 from sitemapcrawler.sitemap.read.reader import read
-from sitemapcrawler.sitemap.read.records import Kind, Record, Root
+from sitemapcrawler.sitemap.read.records import Event, Kind, Record
 from sitemapcrawler.sitemap.values import w3c_moment
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT, TEXT_FILE
 from sitemapcrawler.sitemap.write.writer import mark
@@ -126,8 +126,7 @@ def has_any_mark(content: bytes) -> bool:
 
 
 def is_index(path: Path) -> bool:
-    first = next(_events(path), None)
-    return isinstance(first, Root) and first.kind is Kind.INDEX
+    return next(_events(path), None) is Kind.INDEX
 
 
 def locations_in(path: Path) -> Iterator[str]:
@@ -167,10 +166,9 @@ def _text(content: bytes, size: int) -> str:
     return gunzipped(content, size)[:size].decode(errors="replace")
 
 
-def _events(path: Path) -> Iterator[Root | Record]:
+def _events(path: Path) -> Iterator[Event]:
     """A file that cannot be read lists nothing."""
     with suppress(OSError):
         if path.is_file():
             with path.open("rb") as file:
-                chunks = iter(partial(file.read, CHUNK_BYTES), b"")
-                yield from (event for event in read(chunks) if isinstance(event, Root | Record))
+                yield from read(iter(partial(file.read, CHUNK_BYTES), b""))

@@ -1,10 +1,30 @@
-"""The rows of an export. Each is flat, so a list of them goes straight into a DataFrame."""
+"""An audit's entries, and the rows of an export. A row is flat, so a list goes straight into a DataFrame."""
 
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
 from sitemapcrawler.records.page import LinkKind, Outcome
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """A usable entry of a sitemap."""
+
+    url: str
+    """The address at which the crawl knows the entry's page."""
+    loc: str
+    """As the sitemap gives it, normalised."""
+    file: int
+    """The file's number within the audit."""
+    line: int
+    lastmod: str | None
+    """If it is valid. As written, which tells a whole day from its first second."""
+    lastmod_line: int
+    alternates: tuple[tuple[str, str, int], ...] = ()
+    """The code, page address and line of each."""
+    media: tuple[tuple[str, int], ...] = ()
+    """The address and line of each image, thumbnail and video."""
 
 
 class Health(StrEnum):

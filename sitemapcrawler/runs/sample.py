@@ -11,7 +11,7 @@ from threading import Event
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError, SitemapCrawlerError
 from sitemapcrawler.http.client import Fetcher
-from sitemapcrawler.inputs.sitemaps import page_locations
+from sitemapcrawler.inputs.sitemaps import page_records, sitemap_file
 from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.judge.review import mark_unlisted_pages
 from sitemapcrawler.records.page import LastmodSource, Outcome
@@ -115,7 +115,7 @@ def _site_sitemaps(job: Job, location: Location) -> list[SiteSitemap]:
     for url in own[:MAX_SITEMAPS]:
         # An address that gives no sitemap is ignored here. The audit reports it.
         with suppress(SitemapCrawlerError):
-            entries = sum(1 for _ in islice(page_locations(url, fetcher), MAX_ENTRIES_COUNTED))
+            entries = sum(1 for _ in islice(page_records(sitemap_file(url), fetcher), MAX_ENTRIES_COUNTED))
             if entries:
                 found.append(SiteSitemap(url, entries, url == ours))
     return found

@@ -10,6 +10,7 @@ VIDEO_NS = "http://www.google.com/schemas/sitemap-video/1.1"
 NEWS_NS = "http://www.google.com/schemas/sitemap-news/0.9"
 XHTML_NS = "http://www.w3.org/1999/xhtml"
 PREFIXES = {"image": IMAGE_NS, "video": VIDEO_NS, "news": NEWS_NS, "xhtml": XHTML_NS}
+PREFIX_OF = {namespace: prefix for prefix, namespace in PREFIXES.items()}
 XML_NS = "http://www.w3.org/XML/1998/namespace"
 
 
@@ -25,6 +26,8 @@ class ChangeFreq(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Video:
+    """The fields are written under their names and in this order, which is the schema's."""
+
     thumbnail_loc: str
     title: str
     description: str

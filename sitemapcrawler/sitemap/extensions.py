@@ -8,8 +8,9 @@ from typing import Any
 from sitemapcrawler import urls
 from sitemapcrawler.sitemap import languages, limits, values
 from sitemapcrawler.sitemap.entry import IMAGE_NS, NEWS_NS, VIDEO_NS, XHTML_NS, Video
-from sitemapcrawler.sitemap.read.records import Element, quoted
+from sitemapcrawler.sitemap.read.records import Element
 from sitemapcrawler.sitemap.write.writer import escaped
+from sitemapcrawler.text import quoted
 
 ANY_NUMBER = 1_000_000
 
@@ -39,15 +40,6 @@ class FieldRule:
         if self.most > 1:
             return f"comes more than {self.most:,} times"
         return "is repeated"
-
-
-@dataclass(frozen=True)
-class Extension:
-    name: str
-    rule: FieldRule
-    missing_code: str
-    invalid_code: str
-    too_many_code: str
 
 
 def _text(most: int = ANY_NUMBER) -> ValueFormat:
@@ -104,6 +96,10 @@ _LANGUAGE = ValueFormat(
     languages.is_news_language,
     lambda text, _: languages.meant_news_language(text),
 )
+_TITLE = _text(limits.MAX_VIDEO_TITLE)
+_DESCRIPTION = _text(limits.MAX_VIDEO_DESCRIPTION)
+_DURATION = _whole_number(f"1 to {limits.MAX_VIDEO_SECONDS:,} whole seconds", 1, limits.MAX_VIDEO_SECONDS)
+_VIEW_COUNT = _whole_number("a whole number", 0, 10**18)
 _RETIRED = FieldRule(retired=True)
 
 _IMAGE = {
@@ -118,17 +114,15 @@ _TVSHOW = {
 }
 _VIDEO = {
     "thumbnail_loc": FieldRule(_ADDRESS, required=True),
-    "title": FieldRule(_text(limits.MAX_VIDEO_TITLE), required=True),
-    "description": FieldRule(_text(limits.MAX_VIDEO_DESCRIPTION), required=True),
+    "title": FieldRule(_TITLE, required=True),
+    "description": FieldRule(_DESCRIPTION, required=True),
     "content_loc": FieldRule(_ADDRESS),
     "player_loc": FieldRule(_ADDRESS),
-    "duration": FieldRule(
-        _whole_number(f"1 to {limits.MAX_VIDEO_SECONDS:,} whole seconds", 1, limits.MAX_VIDEO_SECONDS)
-    ),
+    "duration": FieldRule(_DURATION),
     "expiration_date": FieldRule(_VIDEO_DATE),
     "rating": FieldRule(_RATING),
     "content_segment_loc": FieldRule(most=ANY_NUMBER),
-    "view_count": FieldRule(_whole_number("a whole number", 0, 10**18)),
+    "view_count": FieldRule(_VIEW_COUNT),
     "publication_date": FieldRule(_VIDEO_DATE),
     "tag": FieldRule(most=limits.MAX_VIDEO_TAGS),
     "category": _RETIRED,
@@ -155,28 +149,11 @@ _NEWS = {
 }
 
 EXTENSIONS = {
-    IMAGE_NS: Extension(
-        "image",
-        FieldRule(most=limits.MAX_IMAGES_PER_PAGE, children=_IMAGE),
-        missing_code="image-invalid",
-        invalid_code="image-invalid",
-        too_many_code="image-too-many",
-    ),
-    VIDEO_NS: Extension(
-        "video",
-        FieldRule(most=ANY_NUMBER, children=_VIDEO),
-        missing_code="video-missing-tag",
-        invalid_code="video-invalid-value",
-        too_many_code="video-invalid-value",
-    ),
-    NEWS_NS: Extension(
-        "news",
-        FieldRule(children=_NEWS),
-        missing_code="news-missing-tag",
-        invalid_code="news-invalid-value",
-        too_many_code="news-too-many",
-    ),
+    IMAGE_NS: FieldRule(most=limits.MAX_IMAGES_PER_PAGE, children=_IMAGE),
+    VIDEO_NS: FieldRule(most=ANY_NUMBER, children=_VIDEO),
+    NEWS_NS: FieldRule(children=_NEWS),
 }
+"""The rule of the one element that each may put in an entry. That is named like its prefix."""
 
 _VIDEO_SOURCES = ("content_loc", "player_loc")
 
@@ -218,12 +195,12 @@ def valid_video(video: Video, page: str) -> Video:
     for name in ("thumbnail_loc", *_VIDEO_SOURCES):
         url = file_url(getattr(video, name), page)
         changes[name] = None if url == page else url
-    for name in ("title", "description"):
-        text = _video_form(name).meant(getattr(video, name).strip(), page) or ""
+    for name, form in (("title", _TITLE), ("description", _DESCRIPTION)):
+        text = form.meant(getattr(video, name).strip(), page) or ""
         changes[name] = text if has_text(text) else ""
-    for name in ("duration", "view_count"):
+    for name, form in (("duration", _DURATION), ("view_count", _VIEW_COUNT)):
         count = getattr(video, name)
-        is_valid = count is not None and _video_form(name).accepts(f"{count:.0f}")
+        is_valid = count is not None and form.accepts(f"{count:.0f}")
         changes[name] = round(count) if is_valid else None
     if video.rating is not None and not _RATING.accepts(f"{video.rating:f}"):
         changes["rating"] = None
@@ -231,15 +208,9 @@ def valid_video(video: Video, page: str) -> Video:
     return replace(video, **changes)
 
 
-def _video_form(name: str) -> ValueFormat:
-    form = _VIDEO[name].form
-    assert form is not None
-    return form
-
-
 def missing_video_fields(video: Video) -> list[str]:
     present = {name for name in _VIDEO if getattr(video, name, None)}
-    return _missing(present, EXTENSIONS[VIDEO_NS].rule)
+    return _missing(present, EXTENSIONS[VIDEO_NS])
 
 
 def file_url(href: str | None, page: str) -> str | None:

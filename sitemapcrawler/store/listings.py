@@ -6,6 +6,7 @@ from datetime import datetime
 
 from sqlalchemy import false, func, true
 
+from sitemapcrawler.records.tables import Listing
 from sitemapcrawler.store.database import AnyRow
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.schema import listings, pages, urls
@@ -13,22 +14,6 @@ from sitemapcrawler.store.sites import atomic
 
 _IS_CURRENT, _IS_KEPT = listings.c.is_kept == false(), listings.c.is_kept == true()
 _this_audit = listings.alias("this_audit")
-
-
-@dataclass(frozen=True, slots=True)
-class Listing:
-    url: str
-    """The address at which the crawl knows the entry's page."""
-    loc: str
-    file: int
-    """The file's number within the audit."""
-    line: int
-    lastmod: str | None
-    lastmod_line: int
-    alternates: tuple[tuple[str, str, int], ...] = ()
-    """The code, page address and line of each."""
-    media: tuple[tuple[str, int], ...] = ()
-    """The address and line of each image, thumbnail and video."""
 
 
 @dataclass(frozen=True, slots=True)

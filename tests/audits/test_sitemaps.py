@@ -13,11 +13,11 @@ NOW = datetime(2026, 6, 15, 12, tzinfo=UTC)
 XML = "application/xml"
 
 
-def checked(*sources, on_entry=None):
-    checks = SitemapChecks(Fetcher(Options(retries=0)), NOW, on_entry=on_entry)
+def checked(*sources, on_entries=None):
+    checks = SitemapChecks(Fetcher(Options(retries=0)), NOW, on_entries)
     for source in sources:
         checks.check(sitemap_file(source))
-    return checks
+    return checks.finish()
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,7 @@ def checked(*sources, on_entry=None):
 def test_one_fault_gives_one_finding_on_its_line(tmp_path, entry, code):
     path = tmp_path / "sitemap.xml"
     path.write_text(urlset(url(B), entry))
-    assert [(finding.code, finding.line) for finding in checked(path).findings()] == [(code, 3)]
+    assert [(finding.code, finding.line) for finding in checked(path).findings] == [(code, 3)]
 
 
 def test_the_faults_of_parts_are_placed_in_the_index(site):
@@ -72,7 +72,7 @@ def test_the_faults_of_parts_are_placed_in_the_index(site):
     site.page("/inner", type=XML, body=index(f"{site.url}moved"))
     site.page("/html", type="text/html", body=urlset(url(f"{site.url}b")))
     checks = checked(f"{site.url}index")
-    assert {(finding.code, finding.place.removeprefix(site.url)) for finding in checks.findings()} == {
+    assert {(finding.code, finding.place.removeprefix(site.url)) for finding in checks.findings} == {
         ("sitemap-unreachable", "index:2"),
         ("sitemap-redirected", "index:3"),
         ("index-nested", "index:4"),
@@ -85,18 +85,18 @@ def test_the_faults_of_parts_are_placed_in_the_index(site):
 def test_robots_txt_is_fetched_only_to_widen_the_scope(site):
     site.page("/maps/inside", type=XML, body=urlset(url(f"{site.url}maps/a")))
     site.page("/maps/outside", type=XML, body=urlset(url(f"{site.url}a")))
-    assert checked(f"{site.url}maps/inside").findings() == []
+    assert checked(f"{site.url}maps/inside").findings == []
     assert not site.requested("/robots.txt")
-    assert [each.code for each in checked(f"{site.url}maps/outside").findings()] == ["loc-out-of-scope"]
+    assert [each.code for each in checked(f"{site.url}maps/outside").findings] == ["loc-out-of-scope"]
     site.robots(f"Sitemap: {site.url}maps/outside")
-    assert checked(f"{site.url}maps/outside").findings() == []
+    assert checked(f"{site.url}maps/outside").findings == []
 
 
 def test_several_sources_hand_on_each_page_once(tmp_path):
     (tmp_path / "1.xml").write_text(urlset(url(A, "<lastmod>2026-04-23</lastmod>\n" + alternate("en", A))))
     (tmp_path / "2.txt").write_text(f"{A}\n{B}\n")
     entries = []
-    assert checked(tmp_path / "1.xml", tmp_path / "2.txt", on_entry=entries.append).findings() == []
+    assert checked(tmp_path / "1.xml", tmp_path / "2.txt", on_entries=entries.extend).findings == []
     assert [(entry.url, entry.line, entry.lastmod) for entry in entries] == [
         (A, 2, "2026-04-23"),
         (B, 2, None),

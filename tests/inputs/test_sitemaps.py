@@ -4,7 +4,8 @@ import pytest
 
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher
-from sitemapcrawler.inputs.sitemaps import page_locations, read_sitemap, start_pages
+from sitemapcrawler.inputs.entries import read_sitemap
+from sitemapcrawler.inputs.sitemaps import page_records, sitemap_file, start_pages
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.sitemap.entry import Alternate, ChangeFreq, Entry, News, Video
 from tests.support.site import Reply
@@ -12,6 +13,10 @@ from tests.support.sitemaps import alternate, index, news, url, urlset, video
 
 A, B = "https://example.com/a", "https://example.com/b"
 FETCHER = Fetcher(Options(retries=0))
+
+
+def page_locations(source, fetcher):
+    return (record.loc for record, _ in page_records(sitemap_file(source), fetcher))
 
 
 def test_each_file_of_an_index_is_read_once(site):

@@ -4,36 +4,28 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import pairwise
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.finding import FileFindings
-from sitemapcrawler.sitemap.entry import NEWS_NS
-from sitemapcrawler.sitemap.extensions import (
-    EXTENSIONS,
-    Extension,
-    FieldRule,
-    known_children,
-    missing_children,
-    objection,
-)
-from sitemapcrawler.sitemap.limits import MAX_NEWS_AGE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
-from sitemapcrawler.sitemap.read.records import Element, Record, quoted
-from sitemapcrawler.sitemap.values import (
-    CHANGEFREQS,
-    DAY_LENGTH,
-    EARLIEST_LASTMOD,
-    is_priority,
-    is_relative,
-    schema_date,
-    w3c_moment,
-    web_url,
-)
+from sitemapcrawler.audits.finding import Finding
+from sitemapcrawler.sitemap import extensions, values
+from sitemapcrawler.sitemap.entry import IMAGE_NS, NEWS_NS, PREFIX_OF, VIDEO_NS
+from sitemapcrawler.sitemap.extensions import EXTENSIONS, FieldRule
+from sitemapcrawler.sitemap.limits import MAX_NEWS_AGE, MAX_NEWS_PER_FILE
+from sitemapcrawler.sitemap.read.records import Element, Record
+from sitemapcrawler.text import quoted, shortened
 
 FUTURE_ALLOWANCE = timedelta(days=1)
 MIN_UNIFORM_ENTRIES = 20
 MAX_DATE_HINTS = 1_000
 """In a file. Reading a loose date takes many times as long as checking an entry."""
+MAX_TEXT_LENGTH = 5_000
+"""A location can have millions of characters, and every finding is held until the end."""
+
+_MISSING = {IMAGE_NS: "image-invalid", VIDEO_NS: "video-missing-tag", NEWS_NS: "news-missing-tag"}
+_INVALID = {IMAGE_NS: "image-invalid", VIDEO_NS: "video-invalid-value", NEWS_NS: "news-invalid-value"}
+_TOO_MANY = {IMAGE_NS: "image-too-many", VIDEO_NS: "video-invalid-value", NEWS_NS: "news-too-many"}
 
 _NEEDS_ESCAPE = re.compile(r"[^A-Za-z0-9\-._~!$&'()*+,;=:@/?#%]|%(?![0-9A-Fa-f]{2})")
 _IPV6_HOST = re.compile(r"^\w+://\[[0-9A-Fa-f:.]+]")
@@ -41,197 +33,172 @@ _DOUBLE_ESCAPE = re.compile(r"&amp;|%25[0-9A-Fa-f]{2}")
 _RETIRED_ATTRIBUTES = ("autoplay", "allow_embed")
 _ADDRESS_TAGS = ("loc", "thumbnail_loc", "content_loc", "player_loc")
 
-_Problem = tuple[str, Element, str]
+_MediaFault = tuple[str, Element, str]
 
 
-def check_location(record: Record, findings: FileFindings) -> str | None:
-    """The entry's normalised URL, if search engines can use it."""
-    loc = record.loc
-    if loc and len(loc) <= urls.MAX_URL_LENGTH and urls.is_normal(loc):
-        return loc
+class EntryChecks:
+    """The findings of one file. Other checks add theirs too."""
 
-    def add(code: str, message: str) -> None:
-        findings.add(code, record.line_of("loc"), loc, message)
-
-    if not loc:
-        add("loc-missing", "The entry has no loc." if loc is None else "The loc is empty.")
-        return None
-    if is_relative(loc):
-        add("loc-relative", "The location has no scheme and host.")
-        return None
-    url = web_url(loc)
-    if not url:
-        add("loc-invalid", "The location is not a valid http(s) URL.")
-        return None
-    length = max(len(loc), len(url))
-    if length > urls.MAX_URL_LENGTH:
-        add("loc-too-long", f"The location has {length:,} characters.")
-        return None
-    character = _NEEDS_ESCAPE.search(_IPV6_HOST.sub("", loc))
-    if character:
-        what = "A space" if character[0] == " " else f"The character {quoted(character[0])}"
-        add("loc-unescaped", f"{what} needs an escape: {url}")
-    twice = _DOUBLE_ESCAPE.search(loc)
-    if twice:
-        add("loc-double-escaped", f"{quoted(twice[0].replace('&', '&amp;'))} is escaped twice.")
-    if "#" in loc:
-        add("loc-fragment", f"The location ends in {quoted(loc[loc.index('#') :])}.")
-    clean = urls.without_tracking(url)
-    if clean != url:
-        add("loc-tracking", f"Without its tracking or session parameters it is {clean}")
-    return url
-
-
-class ValueChecks:
-    """For one file."""
-
-    def __init__(self, findings: FileFindings, now: datetime) -> None:
-        self.newest: str | None = None
-        """The latest lastmod that is valid and not in the future, as written."""
-        self._newest_moment: datetime | None = None
-        self._findings, self._horizon = findings, now + FUTURE_ALLOWANCE
-        self._entries = 0
-        self._good_dates: dict[str, datetime] = {}
-        """Those that have been checked. The entries of a large file share their dates."""
-        # Only whether there is more than one matters, so these stop growing at two.
-        self._moments: set[datetime | None] = set()
+    def __init__(self, file: str, now: datetime) -> None:
+        self.file, self._now, self._horizon = file, now, now + FUTURE_ALLOWANCE
+        self.findings: list[Finding] = []
+        self.characters = 0
+        """Of all the findings' URLs and messages, before any was shortened."""
+        self._entries = self._articles = 0
+        self._moment_of = cache(values.w3c_moment)  # The entries of a large file share their dates.
+        # Each value that was met, as it is first written. None stands for a missing or invalid one.
+        self._lastmods: dict[datetime | None, str | None] = {}
         self._priorities: set[float | None] = set()
 
-    def check(self, record: Record) -> datetime | None:
+    def add(self, code: str, line: int | None, url: str | None, message: str) -> None:
+        self.characters += len(url or "") + len(message)
+        url, message = url and shortened(url, MAX_TEXT_LENGTH), shortened(message, MAX_TEXT_LENGTH)
+        self.findings.append(Finding(code, self.file, line, url or None, message))
+
+    def _add_at(self, record: Record, code: str, message: str) -> None:
+        """At the line of the field that the code begins with."""
+        self.add(code, record.line_of(code.partition("-")[0]), record.loc, message)
+
+    def check_location(self, record: Record) -> str | None:
+        """The entry's normalised URL, if search engines can use it."""
+        loc = record.loc
+        if not loc:
+            message = "The entry has no loc." if loc is None else "The loc is empty."
+            self._add_at(record, "loc-missing", message)
+        elif len(loc) <= urls.MAX_URL_LENGTH and urls.is_normal(loc):
+            return loc
+        elif values.is_relative(loc):
+            self._add_at(record, "loc-relative", "The location has no scheme and host.")
+        elif not (url := values.web_url(loc)):
+            self._add_at(record, "loc-invalid", "The location is not a valid http(s) URL.")
+        elif (length := max(len(loc), len(url))) > urls.MAX_URL_LENGTH:
+            self._add_at(record, "loc-too-long", f"The location has {length:,} characters.")
+        else:
+            for code, message in _untidiness(loc, url):
+                self._add_at(record, code, message)
+            return url
+        return None
+
+    def check_values(self, record: Record) -> str | None:
         """The entry's lastmod, if it is valid."""
-        moment = None
-        if record.lastmod is not None:
-            moment = self._good_dates.get(record.lastmod) or self._lastmod(record, record.lastmod)
-        changefreq, priority = record.changefreq, record.priority
-        if changefreq is not None and changefreq not in CHANGEFREQS:
-            self._add("changefreq-invalid", record, f"{quoted(changefreq)} is not a valid changefreq.")
-        if priority is not None and not is_priority(priority):
-            self._add("priority-invalid", record, f"{quoted(priority)} is not a number from 0.0 to 1.0.")
+        lastmod, changefreq, priority = record.lastmod, record.changefreq, record.priority
+        moment = None if lastmod is None else self._check_lastmod(record, lastmod)
+        if changefreq is not None and changefreq not in values.CHANGEFREQS:
+            self._add_at(record, "changefreq-invalid", f"{quoted(changefreq)} is not a valid changefreq.")
+        if priority is not None and not values.is_priority(priority):
+            self._add_at(record, "priority-invalid", f"{quoted(priority)} is not a number from 0.0 to 1.0.")
             priority = None
         self._entries += 1
-        if len(self._moments) < 2:
-            self._moments.add(moment)
-        if len(self._priorities) < 2:
-            self._priorities.add(float(priority) if priority else None)
+        lastmod = lastmod if moment else None
+        self._lastmods.setdefault(moment, lastmod)
+        self._priorities.add(float(priority) if priority else None)
+        return lastmod
+
+    def _check_lastmod(self, record: Record, text: str) -> datetime | None:
+        moment = self._moment_of(text)
+        if moment is None:
+            meant = len(self.findings) < MAX_DATE_HINTS and values.schema_date(text)
+            hint = f"; write {meant}" if meant else ""
+            self._add_at(record, "lastmod-invalid", f"{quoted(text)} is not a W3C datetime{hint}.")
+        elif text < values.EARLIEST_LASTMOD:
+            message = f"{quoted(text)} is before 1970. Leave out an unknown date."
+            self._add_at(record, "lastmod-invalid", message)
+            return None
+        elif moment > self._horizon:
+            self._add_at(record, "lastmod-future", f"{quoted(text)} is in the future.")
         return moment
 
     def check_variety(self) -> None:
-        if self._entries < MIN_UNIFORM_ENTRIES:
-            return
-        if len(self._moments) == 1 and None not in self._moments:
-            self._add_uniform("lastmod", self.newest or next(iter(self._moments)))
-        if len(self._priorities) == 1 and None not in self._priorities:
-            self._add_uniform("priority", next(iter(self._priorities)))
+        for name, met in (("lastmod", list(self._lastmods.values())), ("priority", list(self._priorities))):
+            if self._entries >= MIN_UNIFORM_ENTRIES and len(met) == 1 and met[0] is not None:
+                message = f"All {self._entries:,} entries have the {name} {met[0]}."
+                self.add(f"{name}-uniform", None, None, message)
 
-    def _add_uniform(self, name: str, value: object) -> None:
-        message = f"All {self._entries:,} entries have the {name} {value}."
-        self._findings.add(f"{name}-uniform", None, None, message)
+    def newest_lastmod(self) -> str | None:
+        """The latest that is valid and not in the future."""
+        past = (moment for moment in self._lastmods if moment and moment <= self._horizon)
+        return self._lastmods.get(max(past, default=None))
 
-    def _lastmod(self, record: Record, text: str) -> datetime | None:
-        moment = w3c_moment(text)
-        if moment is None:
-            message = f"{quoted(text)} is not a W3C datetime"
-            if len(self._findings) < MAX_DATE_HINTS:
-                meant = schema_date(text)
-                if meant:
-                    message += f"; write {meant}"
-            self._add("lastmod-invalid", record, f"{message}.")
-        elif text < EARLIEST_LASTMOD:
-            self._add("lastmod-invalid", record, f"{quoted(text)} is before 1970. Leave out an unknown date.")
-            return None
-        elif moment > self._horizon:
-            self._add("lastmod-future", record, f"{quoted(text)} is in the future.")
-        else:
-            if self._entries < MAX_URLS_PER_FILE:
-                self._good_dates[text] = moment
-            if self._newest_moment is None or moment > self._newest_moment:
-                self.newest, self._newest_moment = text, moment
-        return moment
+    def check_media(self, record: Record, page: str | None) -> None:
+        for code, element, message in self._media_faults(record, page):
+            subject = f"<{PREFIX_OF[element.namespace]}:{element.name}>"
+            self.add(code, element.line, record.loc, f"{subject} {message}.")
 
-    def _add(self, code: str, record: Record, message: str) -> None:
-        self._findings.add(code, record.line_of(code.partition("-")[0]), record.loc, message)
-
-
-class MediaChecks:
-    """For one file."""
-
-    def __init__(self, findings: FileFindings, now: datetime) -> None:
-        self._findings, self._now = findings, now
-        self._articles = 0
-
-    def check(self, record: Record, page: str | None) -> None:
-        for code, element, message in self._problems(record, page):
-            subject = f"<{EXTENSIONS[element.namespace].name}:{element.name}>"
-            self._findings.add(code, element.line, record.loc, f"{subject} {message}.")
-
-    def _problems(self, record: Record, page: str | None) -> Iterator[_Problem]:
+    def _media_faults(self, record: Record, page: str | None) -> Iterator[_MediaFault]:
         counts: Counter[str] = Counter()
         for element in record.extensions:
-            extension = EXTENSIONS.get(element.namespace)
-            if not extension:
+            namespace = element.namespace
+            if namespace not in EXTENSIONS:
                 continue
-            if element.name != extension.name:
-                yield extension.invalid_code, element, f"is outside <{extension.name}:{extension.name}>"
+            name, rule = PREFIX_OF[namespace], EXTENSIONS[namespace]
+            if element.name != name:
+                yield _INVALID[namespace], element, f"is outside <{name}:{name}>"
                 continue
-            counts[element.name] += 1
-            if counts[element.name] == extension.rule.most + 1:
-                yield extension.too_many_code, element, extension.rule.too_often
-            yield from _within(element, extension.rule, extension, page)
-            if element.namespace == NEWS_NS and counts[element.name] == 1:
-                yield from self._article(element)
+            counts[name] += 1
+            if counts[name] == rule.most + 1:
+                yield _TOO_MANY[namespace], element, rule.too_often
+            yield from _faults_within(element, rule, page)
+            if namespace == NEWS_NS and counts[name] == 1:
+                yield from self._article_faults(element)
 
-    def _article(self, news: Element) -> Iterator[_Problem]:
+    def _article_faults(self, news: Element) -> Iterator[_MediaFault]:
         self._articles += 1
         if self._articles == MAX_NEWS_PER_FILE + 1:
             yield "news-too-many", news, f"comes more than {MAX_NEWS_PER_FILE:,} times in the file"
         date = news.find("publication_date")
-        if date is None or len(date.text) < DAY_LENGTH:
-            return
-        published = w3c_moment(date.text)
-        if published is None:
-            return
-        if len(date.text) == DAY_LENGTH and published < self._now:
+        if date and len(date.text) >= values.DAY_LENGTH and (published := values.w3c_moment(date.text)):
             # A date with no time may mean the very end of that day.
-            published += timedelta(days=1)
-        if self._now - published > MAX_NEWS_AGE:
-            yield "news-too-old", date, f"is {date.text}, over {MAX_NEWS_AGE.days} days ago"
+            slack = timedelta(days=1 if len(date.text) == values.DAY_LENGTH else 0)
+            if self._now - published > MAX_NEWS_AGE + slack:
+                yield "news-too-old", date, f"is {date.text}, over {MAX_NEWS_AGE.days} days ago"
+
+
+def _untidiness(loc: str, url: str) -> Iterator[tuple[str, str]]:
+    """The code and message of each fault of a location that can be used."""
+    if character := _NEEDS_ESCAPE.search(_IPV6_HOST.sub("", loc)):
+        what = "A space" if character[0] == " " else f"The character {quoted(character[0])}"
+        yield "loc-unescaped", f"{what} needs an escape: {url}"
+    if twice := _DOUBLE_ESCAPE.search(loc):
+        yield "loc-double-escaped", f"{quoted(twice[0].replace('&', '&amp;'))} is escaped twice."
+    if "#" in loc:
+        yield "loc-fragment", f"The location ends in {quoted(loc[loc.index('#') :])}."
+    clean = urls.without_tracking(url)
+    if clean != url:
+        yield "loc-tracking", f"Without its tracking or session parameters it is {clean}"
+
+
+def _faults_within(parent: Element, rule: FieldRule, page: str | None) -> Iterator[_MediaFault]:
+    missing = extensions.missing_children(parent, rule)
+    for name in missing:
+        yield _MISSING[parent.namespace], parent, f"has no {name}"
+    counts: Counter[str] = Counter()
+    children = dict(extensions.known_children(parent, rule))
+    for child, its_rule in children.items():
+        counts[child.name] += 1
+        if its_rule.retired:
+            yield "tag-retired", child, "is no longer read"
+        elif counts[child.name] == its_rule.most + 1:
+            yield _INVALID[parent.namespace], child, its_rule.too_often
+        elif not child.text and not child.children and any(child.name in names.split() for names in missing):
+            continue
+        elif its_rule.children:
+            yield from _faults_within(child, its_rule, page)
+        elif wrong := extensions.objection(child, its_rule, page):
+            yield _INVALID[parent.namespace], child, wrong
+        retired = [name for name in _RETIRED_ATTRIBUTES if name in child.attributes]
+        if retired:
+            yield "tag-retired", child, f"has {' and '.join(retired)}, which Google no longer reads"
+    order = list(rule.children)
+    for before, child in pairwise(children):
+        if order.index(child.name) < order.index(before.name):
+            yield "element-order", child, f"should come before {before.name}"
+            break
 
 
 def media_of(record: Record) -> Iterator[tuple[str, int]]:
     """The address and the line of each image, thumbnail and video of an entry."""
     for element in record.extensions:
         for child in element.children if element.namespace in EXTENSIONS else ():
-            url = child.name in _ADDRESS_TAGS and web_url(child.text)
+            url = child.name in _ADDRESS_TAGS and values.web_url(child.text)
             if url:
                 yield url, child.line
-
-
-def _within(parent: Element, rule: FieldRule, extension: Extension, page: str | None) -> Iterator[_Problem]:
-    missing = missing_children(parent, rule)
-    for name in missing:
-        yield extension.missing_code, parent, f"has no {name}"
-    counts: Counter[str] = Counter()
-    children = list(known_children(parent, rule))
-    for child, its_rule in children:
-        counts[child.name] += 1
-        if its_rule.retired:
-            yield "tag-retired", child, "is no longer read"
-        elif counts[child.name] == its_rule.most + 1:
-            yield extension.invalid_code, child, its_rule.too_often
-        elif not child.text and not child.children and any(child.name in names.split() for names in missing):
-            continue
-        elif its_rule.children:
-            yield from _within(child, its_rule, extension, page)
-        elif wrong := objection(child, its_rule, page):
-            yield extension.invalid_code, child, wrong
-        retired = [name for name in _RETIRED_ATTRIBUTES if name in child.attributes]
-        if retired:
-            yield "tag-retired", child, f"has {' and '.join(retired)}, which Google no longer reads"
-    yield from _misplaced([child for child, _ in children], list(rule.children))
-
-
-def _misplaced(children: list[Element], order: list[str]) -> Iterator[_Problem]:
-    for before, child in pairwise(children):
-        if order.index(child.name) < order.index(before.name):
-            yield "element-order", child, f"should come before {before.name}"
-            return

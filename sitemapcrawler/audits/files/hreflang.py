@@ -5,11 +5,13 @@ from collections.abc import Container, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.finding import FileFindings, Finding, some_of
+from sitemapcrawler.audits.files.entries import EntryChecks
+from sitemapcrawler.audits.finding import Finding, some_of
 from sitemapcrawler.sitemap.extensions import is_alternate
 from sitemapcrawler.sitemap.languages import is_hreflang, meant_hreflang
-from sitemapcrawler.sitemap.read.records import Record, quoted
+from sitemapcrawler.sitemap.read.records import Record
 from sitemapcrawler.sitemap.values import web_url
+from sitemapcrawler.text import quoted
 
 ListedAlternate = tuple[str, str, int]
 """The code, the normalised address or else nothing, and the line."""
@@ -26,7 +28,7 @@ class HreflangChecks:
         self._claims: list[tuple[str, str, tuple[ListedAlternate, ...]]] = []
         self._reported: set[int] = set()
 
-    def check(self, record: Record, page: str | None, findings: FileFindings) -> tuple[ListedAlternate, ...]:
+    def check(self, record: Record, page: str | None, checks: EntryChecks) -> tuple[ListedAlternate, ...]:
         """The entry's alternates that search engines can use."""
         alternates = []
         # A link with a fault of its own still counts as naming its page, so that it is reported once.
@@ -38,13 +40,13 @@ class HreflangChecks:
             named.add(href or urls.absolute(written, page))
         usable, faults = self.sort_out(alternates, named)
         for code, line, message in faults:
-            findings.add(code, line, record.loc, message)
+            checks.add(code, line, record.loc, message)
         if page and named:
             if page not in named:
                 message = "None of the entry's alternates is the page itself."
-                findings.add("hreflang-no-self", record.line, record.loc, message)
+                checks.add("hreflang-no-self", record.line, record.loc, message)
             self._named.setdefault(page, set()).update(named)
-            self._claims.append((findings.file, page, usable))
+            self._claims.append((checks.file, page, usable))
         return usable
 
     def sort_out(
@@ -57,9 +59,8 @@ class HreflangChecks:
             if not is_hreflang(code):
                 meant = meant_hreflang(code)
                 advice = f"; use {meant}" if is_hreflang(meant) else ""
-                faults.append(
-                    ("hreflang-invalid-code", line, f"{quoted(code)} is not a language code{advice}.")
-                )
+                message = f"{quoted(code)} is not a language code{advice}."
+                faults.append(("hreflang-invalid-code", line, message))
             if not href:
                 message = f"The alternate for {quoted(code)} is not an absolute http(s) URL."
                 faults.append(("hreflang-relative", line, message))

@@ -6,7 +6,6 @@ from itertools import count
 from pathlib import Path
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.files.check import directories
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import SitemapFile, Walk
@@ -14,11 +13,11 @@ from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.folder import OutputFolder, opened
 from sitemapcrawler.sitemap.entry import NEWS_NS
 from sitemapcrawler.sitemap.read.mending import Mending
-from sitemapcrawler.sitemap.read.records import Fault, Kind, Record, quoted
+from sitemapcrawler.sitemap.read.records import Fault, Kind, Record
 from sitemapcrawler.sitemap.write import writer
-from sitemapcrawler.sitemap.write.rewriting import entry_xml, index_xml, is_writable
+from sitemapcrawler.sitemap.write.rewriting import entry_xml, is_writable
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT, ROOT_SECTION, Filler, part_name
-from sitemapcrawler.sitemap.write.writer import Limits
+from sitemapcrawler.text import quoted
 
 OnChange = Callable[[int | None, str], None]
 """Gets the line and the description of each change."""
@@ -50,23 +49,24 @@ def repair(source: SitemapFile, fetcher: Fetcher, options: Options, on_change: O
     """Nothing is written until the whole source has been read."""
     parts: list[list[bytes]] = []
     room = options.max_bytes_per_file - writer.MAX_FRAME_BYTES
-    filler = Filler(Limits(options.max_urls_per_file, room), parts.append)
-    first_url, outside = "", 0
+    filler = Filler(writer.Limits(options.max_urls_per_file, room), parts.append)
+    root, outside = "", 0
     for url, record in _mended(source, fetcher, on_change):
-        first_url = first_url or url
-        if not url.startswith(directories(source)):
+        root = root or urls.directory(source.base or f"{urls.origin(url)}/")
+        if not url.startswith(source.directories):
             outside += 1
-        _add(record, "sitemap" if source.kind is Kind.INDEX else "url", filler, options)
+        articles = sum(each.namespace == NEWS_NS for each in record.extensions)
+        if not filler.add(entry_xml(record, "sitemap" if source.kind is Kind.INDEX else "url"), articles):
+            raise UsageError(
+                f"Nothing was written: the entry on line {record.line} is too large for a file of "
+                f"{options.max_bytes_per_file:,} bytes."
+            )
     filler.finish_file()
     if not parts:
         raise UsageError(f"Nothing was written: {source.name} has no usable entry.")
     if source.kind is Kind.INDEX and len(parts) > 1:
         raise UsageError(f"Nothing was written: {source.name} is too large for one index. Divide it first.")
     warnings = []
-    if source.base:
-        root = urls.directory(source.base)
-    else:
-        root = urls.origin(first_url) + "/"
     if outside:
         warnings.append(f"{outside:,} of the entries are outside {root} and were kept; check lists them.")
     if len(parts) > 1 and not source.base:
@@ -125,27 +125,17 @@ def _writable(record: Record, on_change: OnChange) -> Record:
     return replace(record, extensions=tuple(each for each in record.extensions if each not in unwritable))
 
 
-def _add(record: Record, tag: str, filler: Filler, options: Options) -> None:
-    articles = sum(each.namespace == NEWS_NS for each in record.extensions)
-    if not filler.add(entry_xml(record, tag), articles):
-        raise UsageError(
-            f"Nothing was written: the entry on line {record.line} is too large for a file of "
-            f"{options.max_bytes_per_file:,} bytes."
-        )
-
-
 def _write(parts: list[list[bytes]], folder: OutputFolder, is_index: bool) -> list[str]:
     """The names of the files, the entry point first."""
     if len(parts) == 1:
-        frame = index_xml if is_index else writer.urlset
-        folder.write(ENTRY_POINT, frame(ENTRY_POINT, parts[0]))
+        root = "sitemapindex" if is_index else "urlset"
+        folder.write(ENTRY_POINT, writer.document(ENTRY_POINT, root, parts[0]))
         return [ENTRY_POINT]
     free = filter(folder.is_free, (part_name(ROOT_SECTION, number, ".xml") for number in count(1)))
     named = dict(zip(free, parts, strict=False))
     for name, part in named.items():
         folder.write(name, writer.urlset(name, part))
-    listings = [entry_xml(Record(0, folder.root + name), "sitemap") for name in named]
-    folder.write(ENTRY_POINT, index_xml(ENTRY_POINT, listings))
+    folder.write(ENTRY_POINT, writer.index(ENTRY_POINT, ((folder.root + name, "") for name in named)))
     return [ENTRY_POINT, *named]
 
 

@@ -46,6 +46,10 @@ class RedirectChain:
     """It loops, or is longer than any search engine follows."""
 
     @property
+    def start(self) -> Stop:
+        return self.stops[0]
+
+    @property
     def end(self) -> Stop:
         return self.stops[-1]
 
@@ -63,69 +67,59 @@ def redirect_of(details: PageDetails) -> str | None:
 
 def follow(
     pages: Pages, starts: Iterable[str], next_url: Callable[[PageDetails], str | None] = redirect_of
-) -> dict[str, RedirectChain]:
-    """The chain from each URL. They all advance together, so a step is one query."""
-    chains = {url: RedirectChain() for url in starts}
-    heading_to = {url: url for url in chains}
-    while heading_to:
-        found = pages.find(set(heading_to.values()))
-        arrived, heading_to = heading_to, {}
-        for start, url in arrived.items():
-            chain, details = chains[start], found.get(url)
-            chain.is_endless = len(chain.stops) > MAX_REDIRECTS or any(url == s.url for s in chain.stops)
-            chain.stops.append(Stop(url, details))
-            if details and not chain.is_endless:
-                target = next_url(details)
-                if target:
-                    heading_to[start] = target
-    return chains
+) -> Iterator[RedirectChain]:
+    """The chain from each URL. Those of a batch advance together, so a step is one query."""
+    for batch in batches(starts, 500):
+        chains = [RedirectChain() for _ in batch]
+        heading = list(zip(chains, batch, strict=True))
+        while heading:
+            found = pages.find({url for _, url in heading})
+            arrived, heading = heading, []
+            for chain, url in arrived:
+                details = found.get(url)
+                chain.is_endless = len(chain.stops) > MAX_REDIRECTS or any(url == s.url for s in chain.stops)
+                chain.stops.append(Stop(url, details))
+                if details and not chain.is_endless and (target := next_url(details)):
+                    heading.append((chain, target))
+        yield from chains
 
 
 def with_advice(found: Mapping[str, Finding], verdicts: Verdicts) -> Iterator[tuple[Finding, str]]:
     """Each URL's finding with advice added, and the URL that should be listed in its place."""
 
     def replacement_of(details: PageDetails) -> str | None:
+        """Besides a redirect's target, this may be a canonical or the original of a duplicate."""
         fault = verdicts.fault(details)
         return fault.target if fault else None
 
-    for batch in batches(found, 500):
-        redirects = follow(verdicts.pages, batch)
-        # These also follow canonicals and duplicates.
-        replacements = follow(verdicts.pages, batch, replacement_of)
-        for url in batch:
-            finding, end = found[url], replacements[url].end.url
-            if finding.code == "page-duplicate":
-                finding = replace(finding, depends_on=(end,))
-            yield _completed(finding, redirects[url], replacements[url], verdicts), end
+    chains = follow(verdicts.pages, found), follow(verdicts.pages, found, replacement_of)
+    for finding, redirects, replacements in zip(found.values(), *chains, strict=True):
+        code, message, end = finding.code, finding.message, replacements.end.url
+        if code == "page-redirect":
+            code, message = _redirect_fault(redirects, verdicts)
+        if code != "page-redirect-broken":
+            message += f" {_advice(replacements, verdicts)}"
+        depends_on = (end,) if code == "page-duplicate" else ()
+        yield replace(finding, code=code, message=message, depends_on=depends_on), end
 
 
-def _completed(
-    finding: Finding, redirects: RedirectChain, replacements: RedirectChain, verdicts: Verdicts
-) -> Finding:
-    message = finding.message
-    if finding.code == "page-redirect":
-        if redirects.is_endless:
-            return replace(
-                finding, code="page-redirect-broken", message=f"Its redirects never end: {redirects}"
-            )
-        fault = redirects.end.details and verdicts.answer_fault(redirects.end.details)
-        if fault and fault.code in DEAD_ENDS:
-            message = f"Its redirects end at a dead page: {redirects}. {fault.message}"
-            return replace(finding, code="page-redirect-broken", message=message)
-        message = f"It redirects: {redirects}."
-        if redirects.stops[0].status == HTTPStatus.OK:
-            message = f"It redirects by a meta refresh or a script: {redirects}."
-    return replace(finding, message=f"{message} {_advice(replacements, verdicts)}")
+def _redirect_fault(chain: RedirectChain, verdicts: Verdicts) -> tuple[str, str]:
+    if chain.is_endless:
+        return "page-redirect-broken", f"Its redirects never end: {chain}"
+    fault = verdicts.answer_fault(chain.end.details)
+    if fault and fault.code in DEAD_ENDS:
+        return "page-redirect-broken", f"Its redirects end at a dead page: {chain}. {fault.message}"
+    if chain.start.status == HTTPStatus.OK:
+        return "page-redirect", f"It redirects by a meta refresh or a script: {chain}."
+    return "page-redirect", f"It redirects: {chain}."
 
 
 def _advice(replacements: RedirectChain, verdicts: Verdicts) -> str:
     end = replacements.end
     if replacements.is_endless:
         return f"It leads to {end.url} which cannot be listed either. They form a loop."
-    fault = end.details and verdicts.fault(end.details)
-    if fault:
+    if fault := verdicts.fault(end.details):
         return f"It leads to {end.url} which cannot be listed either. {fault.message}"
-    reason = verdicts.why_unchecked(end.details)
-    if reason:
+    if reason := verdicts.why_unchecked(end.details):
         return f"It leads to {end.url} which was not checked: {reason}."
     return f"List {end.url} instead."

@@ -3,41 +3,43 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
+from sitemapcrawler import urls
+from sitemapcrawler.audits.files.check import Sitemaps
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.site.chains import follow, with_advice
 from sitemapcrawler.audits.site.links import broken_links, with_links, with_origins
-from sitemapcrawler.audits.site.listed import (
-    AlternateChecks,
-    ContentChecks,
-    LastmodChecks,
-    Sitemaps,
-    broken_media,
-)
+from sitemapcrawler.audits.site.listed import AlternateChecks, ContentChecks, LastmodChecks, broken_media
 from sitemapcrawler.audits.site.verdicts import PageFault, Verdicts
 from sitemapcrawler.judge import outcomes
-from sitemapcrawler.options.fields import Options
+from sitemapcrawler.publish.guard import is_large_loss
 from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, Page, Verdict
-from sitemapcrawler.store.database import batches
-from sitemapcrawler.store.listings import EarlierListing, Listing, Listings
+from sitemapcrawler.records.tables import Listing
+from sitemapcrawler.store.listings import EarlierListing
 from sitemapcrawler.store.pages import PageDetails
-from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import counted
 
 MAX_NOTES = 10
 
 _LIMITS = (outcomes.TOO_DEEP, outcomes.TOO_MANY)
+_SPOT_CHECK = "No link was followed, so links, unlinked or unlisted pages and soft 404s went unchecked."
+_NONE_READ = "No sitemap could be read, so no page is reported as unlisted."
+_UNREAD = (
+    "A sitemap was not read whole, so a page reported as unlisted may be in it, and no loss is measured."
+)
 
 
 class Comparison:
-    def __init__(
-        self, run: Run, options: Options, sitemaps: Sitemaps, verdicts: Verdicts, earlier: Sequence[Finding]
-    ) -> None:
-        self._run, self._scope, self._sitemaps, self._verdicts = run, verdicts.scope, sitemaps, verdicts
-        self._lastmods = LastmodChecks(run, sitemaps, earlier)
-        self._content = ContentChecks(run, sitemaps, verdicts, options)
-        self._alternates = AlternateChecks(run, sitemaps, verdicts)
-        self._follows_links = run.site.purpose is Purpose.AUDIT
+    def __init__(self, sitemaps: Sitemaps, verdicts: Verdicts, earlier: Sequence[Finding]) -> None:
+        self._sitemaps, self._verdicts = sitemaps, verdicts
+        self._run, self._scope = verdicts.run, verdicts.scope
+        self._lastmods = LastmodChecks(verdicts.run, sitemaps, earlier)
+        self._content = ContentChecks(sitemaps, verdicts)
+        self._alternates = AlternateChecks(sitemaps, verdicts)
+        self._follows_links = not verdicts.options.is_spot_check
+        # Whether any sitemap was read far enough to tell which pages are missing from it.
+        self._has_entries = sitemaps.is_complete or sitemaps.entries > 0
+        strays = (finding for finding in sitemaps.findings if finding.code == "loc-out-of-scope")
+        self._out_of_scope = {urls.absolute(finding.url or "") for finding in strays}
         self._known: set[str] = set()
         self._unchecked_known = self._past_limits = 0
         self._unchecked: Counter[str | None] = Counter()
@@ -51,10 +53,9 @@ class Comparison:
         """Of the first page whose links were not followed, since one may lead to a seeming orphan."""
 
     def findings(self, known: Collection[str]) -> list[Finding]:
-        pages, listings = self._verdicts.pages, Listings(self._run)
+        pages, listings = self._verdicts.pages, self._verdicts.listings
         # Analytics count visits to old addresses too, and a sitemap should list the page behind each.
-        for addresses in batches(known, 500):
-            self._known.update(chain.end.url for chain in follow(pages, addresses).values())
+        self._known = {chain.end.url for chain in follow(pages, known)}
         for batch in pages.details():
             span = batch[0].page.url, batch[-1].page.url
             self._compare_batch(batch, listings.between(*span), listings.kept_between(*span))
@@ -71,10 +72,15 @@ class Comparison:
             *self._orphans_if_certain(),
             *self._lastmods.findings(),
             *broken_links(self._run, self._failed),
-            *broken_media(self._run, self._sitemaps, self._verdicts),
+            *broken_media(self._sitemaps, self._verdicts),
+            *self._dropped(),
         ]
 
     def notes(self) -> Iterator[str]:
+        if not self._follows_links:
+            yield _SPOT_CHECK
+        elif not self._sitemaps.is_complete:
+            yield _UNREAD if self._has_entries else _NONE_READ
         start = self._verdicts.start
         if start.response is None:
             yield f"The start page was not requested: {start.page.reason}."
@@ -118,7 +124,7 @@ class Comparison:
             is_known = page.url in self._known
             self._unchecked_known += is_known and not was_checked
             is_found = is_known or (page.depth is not None and self._follows_links)
-            if is_sound and is_found and page.outcome is Outcome.LISTED and self._sitemaps.has_entries:
+            if is_sound and is_found and page.outcome is Outcome.LISTED and self._has_entries:
                 self._missing.append(page)
             elif was_checked and verdict.outcome in FAILED_OUTCOMES:
                 self._note_failure(details, verdict, fault)
@@ -129,7 +135,7 @@ class Comparison:
             if verdict in _LIMITS:
                 self._past_limits += 1
                 self.cut_short = self.cut_short or f"{page.url} is {verdict.reason}"
-        elif verdicts.covers(page.url) or entry.loc not in self._sitemaps.out_of_scope:
+        elif verdicts.covers(page.url) or entry.loc not in self._out_of_scope:
             self._report(fault, entry)
         return is_sound
 
@@ -144,9 +150,8 @@ class Comparison:
         """Of a URL that no sitemap lists. A link to a page that wants a login, or less haste, is no fault."""
         url, status = details.page.url, details.page.status
         if url == self._scope.start and fault:
-            self._findings.append(
-                Finding(fault.code, None, None, url, f"This is the start page. {fault.message}")
-            )
+            message = f"This is the start page. {fault.message}"
+            self._findings.append(Finding(fault.code, None, None, url, message))
         elif verdict.outcome is Outcome.NOT_FOUND or status is None or 500 <= status < 600:
             self._failed[url] = verdict
 
@@ -178,17 +183,13 @@ class Comparison:
         for finding, end in with_advice(self._to_replace, self._verdicts):
             named.add(end)
             yield finding
-        lack = (
-            "No sitemap lists it."
-            if self._sitemaps.is_complete
-            else "No sitemap that could be read lists it."
-        )
-        for page, origin in with_origins(
-            self._run, (page for page in self._missing if page.url not in named)
-        ):
+        readable = "" if self._sitemaps.is_complete else " that could be read"
+        missing = (page for page in self._missing if page.url not in named)
+        for page, origin in with_origins(self._run, missing):
             if page.url == self._scope.start:
                 origin = "It is the start page."
-            message = f"{lack} {origin or 'It was given with --known, and the site serves it.'}"
+            origin = origin or "It was given with --known, and the site serves it."
+            message = f"No sitemap{readable} lists it. {origin}"
             sources = (page.linked_from,) if page.linked_from else ()
             yield Finding("page-missing", None, None, page.url, message, depends_on=sources)
 
@@ -198,6 +199,13 @@ class Comparison:
         doubtful = counted(len(self._orphans) + self._past_limits, "listed page")
         message = f"The crawl did not reach {doubtful} by links, but it was cut short: {self.cut_short}."
         return [Finding("orphans-inconclusive", None, None, self._scope.root, message)]
+
+    def _dropped(self) -> Iterator[Finding]:
+        if self._follows_links and self._sitemaps.is_complete:
+            lost, before, example = self._verdicts.listings.loss()
+            if is_large_loss(lost, before):
+                message = f"{lost:,} of the last audit's {counted(before, 'URL')} are gone, such as {example}"
+                yield Finding("urls-dropped", None, None, self._scope.root, message)
 
 
 def notes_on_other_hosts(counts: Counter[str], noun: str) -> Iterator[str]:

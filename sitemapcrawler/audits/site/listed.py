@@ -1,11 +1,11 @@
 """The checks on listed pages that can be indexed: their content, alternates, media and ``lastmod``."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from sitemapcrawler import variants
+from sitemapcrawler.audits.files.check import Sitemaps
 from sitemapcrawler.audits.files.hreflang import BrokenPair, HreflangChecks, one_for_each_set
 from sitemapcrawler.audits.finding import Finding, some_of
 from sitemapcrawler.audits.site.chains import follow
@@ -13,13 +13,13 @@ from sitemapcrawler.audits.site.verdicts import Verdicts
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.judge.lastmod import build_time, declared_lastmod
 from sitemapcrawler.judge.thin_pages import ThinPages
-from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import HTML_TYPES, Facts, LastmodSource
+from sitemapcrawler.records.tables import Listing
 from sitemapcrawler.records.visit import PageState
 from sitemapcrawler.sitemap.values import is_older, w3c_moment
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.findings import last_audited
-from sitemapcrawler.store.listings import EarlierListing, Listing, Listings
+from sitemapcrawler.store.listings import EarlierListing
 from sitemapcrawler.store.pages import PageDetails
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.urls import authority
@@ -32,33 +32,10 @@ _Claim = tuple[str, str, datetime | None]
 """A finding's code and message, and the date of the page that it rests on, if any."""
 
 
-@dataclass(frozen=True)
-class Sitemaps:
-    """What the checks on pages need to know of the files that were read."""
-
-    files: Sequence[str]
-    is_complete: bool
-    """Whether there is a sitemap, and every file was read to its end."""
-    has_entries: bool
-    """Whether any was read far enough to tell which pages are missing from it."""
-    out_of_scope: Container[str]
-    """The entries that are reported as out of their sitemap's scope."""
-    is_whole: Mapping[str, bool]
-    """Of every file, indexes too: whether it was read to its end."""
-    are_given: bool
-    has_index: bool
-
-    def finding(self, code: str, entry: Listing, message: str, *others: str, line: int = 0) -> Finding:
-        """``others`` are the pages that it depends on."""
-        return Finding(
-            code, self.files[entry.file], line or entry.line, entry.loc, message, depends_on=others
-        )
-
-
 class ContentChecks:
-    def __init__(self, run: Run, sitemaps: Sitemaps, verdicts: Verdicts, options: Options) -> None:
-        self._listings, self._sitemaps, self._is_rendered = Listings(run), sitemaps, options.render
-        self.thin_pages = ThinPages(run, verdicts.scope, options)
+    def __init__(self, sitemaps: Sitemaps, verdicts: Verdicts) -> None:
+        self._sitemaps, self._verdicts = sitemaps, verdicts
+        self.thin_pages = ThinPages(verdicts.run, verdicts.scope, verdicts.options)
         self._by_title: dict[tuple[str | None, str], list[str]] = defaultdict(list)
 
     def note_title(self, url: str, facts: Facts) -> None:
@@ -71,7 +48,7 @@ class ContentChecks:
     def findings(self) -> Iterator[tuple[str, Finding]]:
         """Each with the address of its page."""
         for batch in batches(self._faults(), 500):
-            entries = self._listings.find(url for url, *_ in batch)
+            entries = self._verdicts.listings.find(url for url, *_ in batch)
             for url, code, message, *others in batch:
                 yield url, self._sitemaps.finding(code, entries[url], message, *others)
 
@@ -80,7 +57,7 @@ class ContentChecks:
         empty, thin_groups = self.thin_pages.found()
         for url, facts in empty.items():
             message = "Besides its name and what the site's other pages show, it has nothing."
-            if facts.app_shell and not self._is_rendered:
+            if facts.app_shell and not self._verdicts.options.render:
                 message = "It has scripts, but no text and no links. If JavaScript builds it, add --render."
             yield url, "page-empty", message
         for group in thin_groups:
@@ -111,8 +88,8 @@ def _beside_the_others(group: Sequence[str]) -> Iterator[tuple[str, str, str]]:
 class AlternateChecks:
     """A page's entry in a sitemap counts as part of what it declares, and has been checked by itself."""
 
-    def __init__(self, run: Run, sitemaps: Sitemaps, verdicts: Verdicts) -> None:
-        self._listings, self._sitemaps, self._verdicts = Listings(run), sitemaps, verdicts
+    def __init__(self, sitemaps: Sitemaps, verdicts: Verdicts) -> None:
+        self._sitemaps, self._verdicts = sitemaps, verdicts
         self._hreflang = HreflangChecks()
         self._findings: list[Finding] = []
         self._pairs: list[BrokenPair] = []
@@ -121,17 +98,16 @@ class AlternateChecks:
     def check(self, pages: Sequence[tuple[str, Facts, Listing | None]]) -> None:
         """Search engines read the alternates only of a page that they index, so give it no other."""
         addresses = {href for _, facts, entry in pages for href in _named_by(facts, entry)}
-        targets, entries = self._verdicts.pages.find(addresses), self._listings.find(addresses)
+        targets, entries = self._verdicts.pages.find(addresses), self._verdicts.listings.find(addresses)
         own_host = authority(self._verdicts.scope.root)
         for url, facts, entry in pages:
             if entry:
                 self._check_entry(entry, facts, targets)
-                unchecked = (
-                    authority(href) for href in _named_by(facts, entry) if not self._verdicts.covers(href)
-                )
-                self.unchecked_hosts.update(host for host in unchecked if host != own_host)
+                for href in _named_by(facts, entry):
+                    if not self._verdicts.covers(href) and authority(href) != own_host:
+                        self.unchecked_hosts[authority(href)] += 1
             if facts.declared_alternates:
-                for hreflang, href in self._usable_in_page(url, facts, entry):
+                for href, hreflang in self._usable_in_page(url, facts, entry).items():
                     if href in targets:
                         self._check_pair(url, hreflang, targets[href], entries.get(href))
 
@@ -144,16 +120,14 @@ class AlternateChecks:
             own = declared.get(code.lower(), href)
             if own != href:
                 message = f"For {code} the sitemap names {href} and the page names {own}."
-                self._pairs.append(
-                    (self._sitemaps.finding("hreflang-page-mismatch", entry, message, line=line), href)
-                )
-            fault = href in targets and self._verdicts.fault(targets[href])
-            if fault:
+                finding = self._sitemaps.finding("hreflang-page-mismatch", entry, message, line=line)
+                self._pairs.append((finding, href))
+            if fault := self._verdicts.fault(targets.get(href)):
                 message = f"The alternate {href} for {code} cannot be listed. {fault.message}"
                 finding = self._sitemaps.finding("hreflang-target-bad", entry, message, href, line=line)
                 self._pairs.append((finding, href))
 
-    def _usable_in_page(self, url: str, facts: Facts, entry: Listing | None) -> list[tuple[str, str]]:
+    def _usable_in_page(self, url: str, facts: Facts, entry: Listing | None) -> dict[str, str]:
         """Report the faults within the page's own set, and give the alternates that its entry lacks."""
         named = _named_by(facts, entry)
         declared = [(each.hreflang, each.href, 0) for each in facts.declared_alternates]
@@ -163,11 +137,7 @@ class AlternateChecks:
             message = "None of the page's alternates is the page itself."
             self._findings.append(Finding("hreflang-no-self", None, None, url, message))
         known = {url, *_named_by(None, entry)}
-        return [
-            (code, href)
-            for href, code in {href: code for code, href, _ in usable}.items()
-            if href not in known
-        ]
+        return {href: code for code, href, _ in usable if href not in known}
 
     def _check_pair(self, url: str, hreflang: str, target: PageDetails, its_entry: Listing | None) -> None:
         href, fault = target.page.url, self._verdicts.fault(target)
@@ -186,21 +156,20 @@ def _named_by(facts: Facts | None, entry: Listing | None) -> set[str]:
     return declared.union(href for _, href, _ in (entry.alternates if entry else ()))
 
 
-def broken_media(run: Run, sitemaps: Sitemaps, verdicts: Verdicts) -> Iterator[Finding]:
+def broken_media(sitemaps: Sitemaps, verdicts: Verdicts) -> Iterator[Finding]:
     """One finding for a file, at the first of the entries that name it."""
+    media = (url for entry in verdicts.listings.with_media() for url, _ in entry.media)
+    gone = {chain.start.url: chain for chain in follow(verdicts.pages, media) if chain.end.is_gone}
     uses: dict[str, list[tuple[Listing, int]]] = defaultdict(list)
-    answers = {}
-    media = ((url, entry, line) for entry in Listings(run).with_media() for url, line in entry.media)
-    for batch in batches(media, 500):
-        chains = follow(verdicts.pages, (url for url, _, _ in batch))
-        for url, entry, line in batch:
-            if chains[url].end.is_gone:
+    for entry in verdicts.listings.with_media():
+        for url, line in entry.media:
+            if url in gone:
                 uses[url].append((entry, line))
-                answers[url] = chains[url]
-    for url, ((first, line), *others) in uses.items():
-        pages = list(dict.fromkeys(entry.loc for entry, _ in [(first, line), *others]))
-        message = f"It is gone: {answers[url]}. The sitemap names it for {some_of(pages)}"
-        yield Finding("media-broken", sitemaps.files[first.file], line, url, message)
+    for url, entries in uses.items():
+        first, line = entries[0]
+        pages = some_of(list(dict.fromkeys(entry.loc for entry, _ in entries)))
+        message = f"It is gone: {gone[url]}. The sitemap names it for {pages}"
+        yield Finding("media-broken", sitemaps.parts[first.file], line, url, message)
 
 
 class LastmodChecks:
@@ -239,9 +208,8 @@ class LastmodChecks:
                 claims.append(("lastmod-stale", f"{message}{words}.", None))
         elif kept and kept.lastmod == lastmod:
             if entry.loc in self._were_stale and changed_at and is_older(lastmod, w3c(changed_at)):
-                claims.append(
-                    ("lastmod-stale", f"lastmod is still {lastmod}, and the content has changed.", None)
-                )
+                message = f"lastmod is still {lastmod}, and the content has changed."
+                claims.append(("lastmod-stale", message, None))
         elif kept and _is_churn(lastmod, kept, memory, declared or header):
             message = f"lastmod moved from {kept.lastmod} to {lastmod}, and the main content is the same."
             claims.append(("lastmod-churn", message, None))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from sitemapcrawler import urls, variants
@@ -20,18 +20,17 @@ from sitemapcrawler.inputs.formats import read_pairs
 from sitemapcrawler.inputs.header import is_address
 from sitemapcrawler.inputs.row import RowError
 from sitemapcrawler.inputs.sitemaps import SitemapFile, page_records
-from sitemapcrawler.inputs.tables_as_sitemaps import LeftOutRows, table_url
+from sitemapcrawler.inputs.tables_as_sitemaps import table_url
 from sitemapcrawler.judge.stand_ins import made_up_url
 from sitemapcrawler.records.page import TEMPORARY_REDIRECTS, Outcome
+from sitemapcrawler.records.tables import Listing
 from sitemapcrawler.records.visit import Source
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import Watcher
-from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.values import is_relative, meant_url
 from sitemapcrawler.store.database import batches
-from sitemapcrawler.store.listings import Listing, Listings
-from sitemapcrawler.store.pages import Pages
-from sitemapcrawler.store.runs import PROBE_MARK, Run
+from sitemapcrawler.store.listings import Listings
+from sitemapcrawler.store.runs import PROBE_MARK
 from sitemapcrawler.text import counted
 
 GONE = ""
@@ -51,63 +50,48 @@ def check_moves(
     job = audit_job(replace(job, options=job.options.but(**_WHOLE_LIST)))
     planned = RedirectMap(map_file, job) if map_file else None
     with audit_run(job) as (run, workers):
-        old_site = _OldSite(job, run, old)
+        old_site, listings = _OldSite(), Listings(run)
+        listings.clear()
+        for batch in batches(old_site.read(old, Fetcher(job.options, job.start))):
+            listings.add(batch)
+            run.seed((entry.url for entry in batch), 1, Source.SEED)
+        files = list(old_site.file_numbers)
         run.seed([made_up_url(job.scope.root) + PROBE_MARK], 0, Source.PROBE)
         origins = [*named_origins(job, ()), *sorted(old_site.origins), urls.origin(job.scope.root)]
         job, findings = with_other_hosts(job, Host(job), origins)
         verdicts = Verdicts(run, crawl(job, run, workers, watch), job, file_facts={})
-        rules, unchecked = MoveRules(verdicts.scope, verdicts), Counter[str]()
-        for entry, chain in _chains(run):
+        unchecked = Counter[str]()
+        chains = follow(verdicts.pages, (entry.url for entry in listings.all()))
+        for entry, chain in zip(listings.all(), chains, strict=True):
             expected = planned.target_of(entry.url) if planned else None
-            fault = rules.fault(chain, expected)
-            if fault:
-                file = old_site.files[entry.file]
-                findings.append(Finding(fault.code, file, entry.line, entry.loc, fault.message))
+            if fault := _fault(chain, expected, verdicts):
+                findings.append(Finding(fault.code, files[entry.file], entry.line, entry.loc, fault.message))
             elif reason := verdicts.why_unchecked(chain.end.details):
                 unchecked[reason] += 1
         findings += verdicts.wall.findings()
-        record_findings(run, findings, old_site.files)
+        record_findings(run, findings, files)
     notes = [f"{counted(count, 'old URL')} went unchecked: {why}." for why, count in unchecked.most_common()]
-    notes += old_site.left_out.notes(old.name)
+    notes += old.notes()
     if old_site.unusable:
         notes.append(f"{counted(old_site.unusable, 'location')} of {old.name} could not be requested.")
     if planned and planned.unused:
         rows = counted(planned.unused, "row")
         notes.append(f"{rows} of {map_file} went unchecked: {old.name} lacks the URL.")
-    counts = len(old_site.files), old_site.entries
+    counts = len(files), old_site.entries
     report = Report(Command.REDIRECTS, verdicts.scope.root, run.now, tuple(findings), *counts)
-    tables = RunTables(findings, old_site.files, job, run.id, verdicts)
-    return replace(report, notes=tuple(notes), tables=tables), [old.name, *old_site.files]
-
-
-def _chains(run: Run) -> Iterator[tuple[Listing, RedirectChain]]:
-    for batch in batches(Listings(run).all(), 500):
-        chains = follow(Pages(run), (entry.url for entry in batch))
-        yield from ((entry, chains[entry.url]) for entry in batch)
+    tables = RunTables(findings, files, job, run.id, verdicts)
+    return replace(report, notes=tuple(notes), tables=tables), [old.name, *files]
 
 
 class _OldSite:
-    """Reads the old URLs into the run's listings and its queue."""
-
-    def __init__(self, job: Job, run: Run, source: SitemapFile) -> None:
+    def __init__(self) -> None:
         self.origins: set[str] = set()
+        self.file_numbers: dict[str, int] = {}
         self.entries = self.unusable = 0
-        self.left_out = LeftOutRows()
-        if source.table:
-            source.table = replace(source.table, on_left_out=self.left_out)
-        self._file_numbers: dict[str, int] = {}
-        listings = Listings(run)
-        listings.clear()
-        for batch in batches(self._read(job, source)):
-            listings.add(batch)
-            run.seed((entry.url for entry in batch), 1, Source.SEED)
-        if not self.entries:
-            raise UsageError(f"{source.name} has no URL to check.")
-        self.files = list(self._file_numbers)
 
-    def _read(self, job: Job, source: SitemapFile) -> Iterator[Listing]:
+    def read(self, source: SitemapFile, fetcher: Fetcher) -> Iterator[Listing]:
         base = source.table and source.table.base
-        for record, file in page_records(source, Fetcher(job.options, job.start)):
+        for record, file in page_records(source, fetcher):
             loc, line = record.loc or "", record.line_of("loc")
             if is_relative(loc) and not (base or file.base):
                 raise UsageError(
@@ -119,9 +103,11 @@ class _OldSite:
                 continue
             self.entries += 1
             self.origins.add(urls.origin(url))
-            number = self._file_numbers.setdefault(file.name, len(self._file_numbers))
+            number = self.file_numbers.setdefault(file.name, len(self.file_numbers))
             # Tracking parameters stay, since a server's redirects may depend on the whole query.
             yield Listing(url, url, number, line, record.lastmod, line)
+        if not self.entries:
+            raise UsageError(f"{source.name} has no URL to check.")
 
 
 class RedirectMap:
@@ -170,76 +156,63 @@ class RedirectMap:
         return url
 
 
-@dataclass(frozen=True)
-class MoveRules:
-    scope: Scope
-    """The new site's."""
-    verdicts: Verdicts
-
-    def fault(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
-        """The gravest fault. ``expected`` is the URL's target in the map, if the map has it."""
-        if chain.is_endless:
-            return PageFault("move-loop", f"Its redirects never end: {chain}")
-        if not chain.hops:
-            return self._without_redirect(chain, expected)
-        return self._error(chain, expected) or self._warning(chain, expected)
-
-    def _without_redirect(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
-        url, details = chain.end.url, chain.end.details
-        if details is None or not self.verdicts.was_checked(details):
-            return None
-        fault = self.verdicts.answer_fault(details)
-        if fault and fault.code in DEAD_ENDS:
-            if expected == GONE and fault.code == "page-not-found":
-                return None
-            advice = f" By the map, it should lead to {expected}" if expected else ""
-            return PageFault("move-missing", f"{fault.message} There is no redirect.{advice}")
-        if expected and expected != url:
-            message = f"It does not redirect. By the map, it should lead to {expected}"
-            return PageFault("move-wrong-target", message)
-        if url not in self.scope and url != expected:
-            return PageFault("move-wrong-target", f"It still answers, with no redirect to {self.scope.root}")
-        return None
-
-    def _error(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
-        end = chain.end
-        if not end.was_requested and self.verdicts.covers(end.url) and end.url not in self.scope:
-            # A rule forbade the next request on an old host, so nobody knows where the chain ends.
-            return None
-        if end.url not in self.scope and end.url != expected:
-            hint = ""
+def _fault(chain: RedirectChain, expected: str | None, verdicts: Verdicts) -> PageFault | None:
+    """The gravest fault. ``expected`` is the URL's target in the map, if the map has it."""
+    end, scope = chain.end, verdicts.scope
+    if chain.is_endless:
+        return PageFault("move-loop", f"Its redirects never end: {chain}")
+    if not chain.hops:
+        return _fault_without_redirect(end, expected, verdicts)
+    # Where a rule forbade the next request on an old host, nobody knows where the chain ends.
+    if end.was_requested or end.url in scope or not verdicts.covers(end.url):
+        if end.url not in scope and end.url != expected:
+            message = f"It leads outside {scope.root}: {chain}."
             if not end.was_requested:
-                hint = f" If that is a step on the way, add --host {urls.authority(end.url)}"
-            return PageFault("move-wrong-target", f"It leads outside {self.scope.root}: {chain}.{hint}")
+                message += f" If that is a step on the way, add --host {urls.authority(end.url)}"
+            return PageFault("move-wrong-target", message)
         if expected and all(stop.url != expected for stop in chain.stops[1:]):
             message = f"By the map, it should lead to {expected}, but it goes {chain}"
             return PageFault("move-wrong-target", message)
-        fault = end.details and self.verdicts.fault(end.details)
+        fault = verdicts.fault(end.details)
         if fault and fault.code not in _FIT_AS_TARGETS:
             return PageFault("move-target-bad", f"Its target cannot be indexed: {chain}. {fault.message}")
+    homes = (scope.root, scope.start)
+    if _is_home(end, homes) and not expected and not _was_home(chain.start.url, homes):
+        return PageFault("move-to-home", f"It leads to the home page: {chain}")
+    if any(stop.status in TEMPORARY_REDIRECTS for stop in chain.stops[:-1]):
+        return PageFault("move-temporary", f"A redirect is temporary: {chain}")
+    if chain.hops > 1:
+        return PageFault("move-chain", f"It takes {chain.hops} redirects: {chain}")
+    return None
+
+
+def _fault_without_redirect(stop: Stop, expected: str | None, verdicts: Verdicts) -> PageFault | None:
+    if stop.details is None or not verdicts.was_checked(stop.details):
         return None
+    fault = verdicts.answer_fault(stop.details)
+    if fault and fault.code in DEAD_ENDS:
+        if expected == GONE and fault.code == "page-not-found":
+            return None
+        advice = f" By the map, it should lead to {expected}" if expected else ""
+        return PageFault("move-missing", f"{fault.message} There is no redirect.{advice}")
+    if expected and expected != stop.url:
+        message = f"It does not redirect. By the map, it should lead to {expected}"
+        return PageFault("move-wrong-target", message)
+    if stop.url not in verdicts.scope and stop.url != expected:
+        return PageFault("move-wrong-target", f"It still answers, with no redirect to {verdicts.scope.root}")
+    return None
 
-    def _warning(self, chain: RedirectChain, expected: str | None) -> PageFault | None:
-        if self._is_home(chain.end) and not expected and not self._was_home(chain.stops[0].url):
-            return PageFault("move-to-home", f"It leads to the home page: {chain}")
-        if any(stop.status in TEMPORARY_REDIRECTS for stop in chain.stops[:-1]):
-            return PageFault("move-temporary", f"A redirect is temporary: {chain}")
-        if chain.hops > 1:
-            return PageFault("move-chain", f"It takes {chain.hops} redirects: {chain}")
-        return None
 
-    def _is_home(self, stop: Stop) -> bool:
-        """Whether this is the home page or a copy of it, such as ``/?from=old``."""
-        homes = (self.scope.root, self.scope.start)
-        if stop.url in homes:
-            return True
-        page = stop.details and stop.details.page
-        if page and page.outcome is Outcome.DUPLICATE and page.target in homes:
-            # Every page of an app has the bytes of its home page until scripts run.
-            return variants.are_variants(stop.url, page.target)
-        return False
+def _is_home(stop: Stop, homes: tuple[str, str]) -> bool:
+    """Whether this is the home page or a copy of it, such as ``/?from=old``."""
+    page = stop.details and stop.details.page
+    if page and page.outcome is Outcome.DUPLICATE and page.target in homes and stop.url not in homes:
+        # Every page of an app has the bytes of its home page until scripts run.
+        return variants.are_variants(stop.url, page.target)
+    return stop.url in homes
 
-    def _was_home(self, url: str) -> bool:
-        folder, _, name = urls.target(url).rpartition("/")
-        homes = ("/", urls.target(self.scope.root), urls.target(self.scope.start))
-        return urls.target(url) in homes or (f"{folder}/" in homes and name.lower() in _HOME_NAMES)
+
+def _was_home(url: str, homes: tuple[str, str]) -> bool:
+    folder, _, name = urls.target(url).rpartition("/")
+    paths = ("/", *map(urls.target, homes))
+    return urls.target(url) in paths or (f"{folder}/" in paths and name.lower() in _HOME_NAMES)

@@ -8,17 +8,16 @@ from functools import cached_property
 from sitemapcrawler import urls
 from sitemapcrawler.audits.baseline import baseline_of, beside, new_findings
 from sitemapcrawler.audits.codes import PAGE_CODES
+from sitemapcrawler.audits.files.check import Sitemaps
 from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.audits.report import Report
 from sitemapcrawler.audits.site.chains import RedirectChain, follow
 from sitemapcrawler.audits.site.host import Host
-from sitemapcrawler.audits.site.listed import Sitemaps
 from sitemapcrawler.audits.site.verdicts import FAULT_CODES, Verdicts
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.findings import AuditRecord, load_findings, save_findings
-from sitemapcrawler.store.listings import Listings
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.store.sites import Site
 
 _ABOUT_LINKS = {"link-broken", "link-error", "canonical-broken"}
 _NEEDING_LINKS = {
@@ -54,25 +53,26 @@ class Recheck:
     """Whether an earlier finding that this audit lacks is fixed, or only went unseen."""
 
     def __init__(
-        self, run: Run, host: Host, sitemaps: Sitemaps, verdicts: Verdicts, is_cut_short: bool
+        self, host: Host, sitemaps: Sitemaps, verdicts: Verdicts, are_given: bool, is_cut_short: bool
     ) -> None:
-        self._listings, self._verdicts, self._address_of = Listings(run), verdicts, host.address_of
+        """``are_given`` is whether the user named the sitemaps."""
+        self._listings, self._verdicts, self._address_of = verdicts.listings, verdicts, host.address_of
         self._chains: dict[str, RedirectChain] = {}
-        is_full, blocked = run.site.purpose is Purpose.AUDIT, verdicts.wall.blocked_files
-        whole = {**sitemaps.is_whole, **dict.fromkeys(blocked, False)}
+        is_full, blocked = not host.options.is_spot_check, verdicts.wall.blocked_files
+        whole = {file.name: True for file in sitemaps.files} | dict.fromkeys(sitemaps.unread | blocked, False)
         self._is_whole = whole | {host.place_of(name): whole[name] for name in whole}
         # With all files read, any other is no longer the site's. An export in their place says no such thing.
-        are_the_sites = sitemaps.has_index or not sitemaps.are_given
+        are_the_sites = any(file.index for file in sitemaps.files) or not are_given
         self._has_all_files = is_full and sitemaps.is_complete and are_the_sites and not blocked
         # With all pages met, any other is no longer linked to.
         self._has_all_pages = is_full and not is_cut_short
         self._unmade_checks = set() if is_full else set(_NEEDING_LINKS)
-        if sitemaps.are_given or not sitemaps.is_whole:
+        if are_given or not sitemaps.files:
             self._unmade_checks |= _NEEDING_DISCOVERY
         robots = host.file_facts.get(f"{urls.origin(host.scope.root)}/robots.txt")
         lacks_robots = robots is None or robots.is_outage or verdicts.wall.blocks(robots)
         for signal, codes in _NEEDING_SIGNAL.items():
-            if signal in verdicts.ignored or (signal == "robots" and lacks_robots):
+            if signal in host.options.ignore or (signal == "robots" and lacks_robots):
                 self._unmade_checks |= codes
 
     def fixed_among(self, earlier: Sequence[Finding], current: Sequence[Finding]) -> Iterator[Finding]:
@@ -80,7 +80,8 @@ class Recheck:
         for batch in batches(earlier, 500):
             addresses = [self._address_of(finding.url or "") for finding in batch]
             others = {url for finding in batch for url in finding.depends_on}
-            self._chains = follow(self._verdicts.pages, {*addresses, *others, self._verdicts.scope.start})
+            chains = follow(self._verdicts.pages, {*addresses, *others, self._verdicts.scope.start})
+            self._chains = {chain.start.url: chain for chain in chains}
             listed = self._listings.find(addresses)
             for finding, url in zip(batch, addresses, strict=True):
                 if self._is_fixed(finding, url, url in listed, url in faulty):
@@ -100,7 +101,7 @@ class Recheck:
                 return True
         elif code == "page-missing" and is_listed:
             return True
-        details = chain.stops[0].details
+        details = chain.start.details
         are_others_seen = all(map(self._is_accounted_for, finding.depends_on))
         if details is None:
             # The links to it are gone, if the pages that had them were read.
@@ -121,7 +122,7 @@ class Recheck:
         return was_compared and are_others_seen and code != "page-missing"
 
     def _is_accounted_for(self, url: str) -> bool:
-        return self._has_answered(url) if self._chains[url].stops[0].details else self._has_all_pages
+        return self._has_answered(url) if self._chains[url].start.details else self._has_all_pages
 
     def _has_answered(self, url: str) -> bool:
         """With the page, or the news that it has moved or is gone. Another site need not answer too."""

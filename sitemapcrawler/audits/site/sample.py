@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from sitemapcrawler.records.tables import PartRow
+from sitemapcrawler.records.tables import Listing, PartRow
 from sitemapcrawler.text import counted, key_of
 
 # A part that is small beside the others still gets enough to show that it is broken.
@@ -19,25 +19,22 @@ def shares(sizes: Mapping[int, int], total: int) -> dict[int, int]:
         return dict(sizes)
     floor = max(int(total * _EVEN_SHARE / len(sizes)), total >= len(sizes))
     taken = {part: min(size, floor) for part, size in sizes.items()}
-    # The next URL goes to the part with the most URLs for each one chosen.
-    queue = [(-size / (taken[part] + 1), part) for part, size in sizes.items() if taken[part] < size]
-    heapq.heapify(queue)
-    for _ in range(total - sum(taken.values())):
-        _, part = heapq.heappop(queue)
+    # Each further URL goes to the part with the most URLs for each one chosen.
+    claims = ((-size / (n + 1), part) for part, size in sizes.items() for n in range(taken[part], size))
+    for _, part in heapq.nsmallest(total - sum(taken.values()), claims):
         taken[part] += 1
-        if taken[part] < sizes[part]:
-            heapq.heappush(queue, (-sizes[part] / (taken[part] + 1), part))
     return taken
 
 
-def choose(entries: Iterable[tuple[int, str]], wanted: Mapping[int, int], seed: object) -> set[str]:
-    """From pairs of a part and a URL. A seed always gives the same, so an audit resumes its sample."""
-    chosen: dict[int, list[tuple[int, str]]] = defaultdict(list)
-    for part, url in entries:
-        heapq.heappush(chosen[part], (key_of((seed, url)), url))
-        if len(chosen[part]) > wanted[part]:
-            heapq.heappop(chosen[part])
-    return {url for part in chosen.values() for _, url in part}
+def choose(entries: Iterable[Listing], total: int, seed: object) -> set[str]:
+    """A seed always gives the same, so an audit resumes its sample."""
+    parts: dict[int, list[str]] = defaultdict(list)
+    for entry in entries:
+        parts[entry.file].append(entry.url)
+    chosen: set[str] = set()
+    for part, share in shares({part: len(urls) for part, urls in parts.items()}, total).items():
+        chosen.update(heapq.nlargest(share, parts[part], key=lambda url: key_of((seed, url))))
+    return chosen
 
 
 def estimate(part: PartRow) -> str:

@@ -1,23 +1,21 @@
 """What a search engine would make of a crawled URL, whatever the crawl's own options left out."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from sitemapcrawler import urls
-from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.audits.site.host import GOOGLEBOT
+from sitemapcrawler.audits.files.check import GOOGLEBOT
+from sitemapcrawler.audits.site.walls import BotWall
 from sitemapcrawler.judge.outcomes import OutcomeRules, in_words
-from sitemapcrawler.judge.stand_ins import MIN_ALIKE_PAGES
 from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, Outcome, StandIn, Verdict
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.scope import Scope
+from sitemapcrawler.store.listings import Listings
 from sitemapcrawler.store.pages import PageDetails, Pages
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
-from sitemapcrawler.text import counted
 
 DEAD_ENDS = ("page-not-found", "page-error", "page-unreachable", "page-soft-404", "page-redirect")
 """The faults that make a chain's last URL a dead end. A redirect there is one with no target."""
@@ -34,10 +32,6 @@ FAULT_CODES = {
 }
 
 _HIDDEN = (Outcome.EXCLUDED, Outcome.TRAP, Outcome.OVER_LIMIT)
-_CHALLENGE, _SCRIPT = "a challenge", "an empty page with a script and noindex"
-# What firewalls answer a robot with. A 401 is left out, since it asks every visitor for a login.
-_STATUSES = {status: f"status {status}" for status in (202, 402, 403, 406, 418, 429, 999)}
-_MIN_ADDRESSES = {_CHALLENGE: 1, _SCRIPT: MIN_ALIKE_PAGES, **dict.fromkeys(_STATUSES.values(), 5)}
 # Search engines index these, though a crawl lists only HTML and PDF.
 _DOCUMENTS = (
     *("text/plain", "text/csv", "text/rtf", "application/rtf", "application/postscript", "application/epub"),
@@ -55,12 +49,12 @@ class PageFault:
 
 class Verdicts:
     def __init__(self, run: Run, location: Location, job: Job, file_facts: Mapping[str, Facts]) -> None:
-        self.scope, self.pages, options = location.scope, Pages(run), job.options
+        self.run, self.scope, self.options = run, location.scope, job.options
+        self.pages, self.listings = Pages(run), Listings(run)
         other_hosts = {name: Robots(text.encode(), GOOGLEBOT) for name, text in job.other_hosts}
-        robots = Robots(b"" if "robots" in options.ignore else location.robots or b"", GOOGLEBOT)
-        options = options.but(include=(), archives="list")
+        robots = Robots(b"" if "robots" in job.options.ignore else location.robots or b"", GOOGLEBOT)
+        options = job.options.but(include=(), archives="list")
         self._rules = OutcomeRules(self.scope, robots, options, run.now, other_hosts)
-        self.ignored = options.ignore
         self.covers = self._rules.covers
         self.start = self.pages.find([self.scope.start])[self.scope.start]
         self.wall = BotWall(self.pages, self.start.response, file_facts)
@@ -91,25 +85,19 @@ class Verdicts:
             return self._rules.by_response(page.url, details.response)
         return Verdict(page.outcome, page.reason, page.target)
 
-    def fault(self, details: PageDetails) -> PageFault | None:
+    def fault(self, details: PageDetails | None) -> PageFault | None:
         """The one thing that keeps the URL out of an index; None also if it was never seen."""
-        rule = self._blocking_rule(details.page.url)
-        if rule:
-            return PageFault("page-blocked", f"For Googlebot, robots.txt says {rule}")
+        if details and self.covers(url := details.page.url):
+            robots = self._rules.robots if url in self.scope else self._rules.other_hosts[urls.authority(url)]
+            if rule := robots.blocking_rule(self.scope.source_url(url)):
+                return PageFault("page-blocked", f"For Googlebot, robots.txt says {rule}")
         return self.answer_fault(details)
 
-    def _blocking_rule(self, url: str) -> str | None:
-        if url in self.scope:
-            return self._rules.robots.blocking_rule(self.scope.source_url(url))
-        if self._rules.is_on_other_host(url):
-            return self._rules.other_hosts[urls.authority(url)].blocking_rule(url)
-        return None
-
-    def answer_fault(self, details: PageDetails) -> PageFault | None:
+    def answer_fault(self, details: PageDetails | None) -> PageFault | None:
         """Like ``fault``, but by the response alone, without robots.txt."""
-        facts, verdict = details.response, self.of(details)
-        if facts is None or self.wall.blocks(facts):
+        if details is None or details.response is None or self.wall.blocks(details.response):
             return None
+        facts, verdict = details.response, self.of(details)
         if verdict.outcome is Outcome.NOT_A_PAGE and (facts.media_type or "").startswith(_DOCUMENTS):
             return None
         if facts.stand_in is StandIn.SOFT_404:
@@ -132,52 +120,3 @@ def _kept_by_crawl(audit: Run) -> set[str]:
         if abs(audit.now - crawl.now) <= timedelta(days=1):
             return {page.url for page in Pages(crawl).all(Outcome.LISTED) if page.reason}
     return set()
-
-
-class BotWall:
-    """A firewall that blocks the audit. It may let search engines through, so the pages are not to blame.
-
-    It is known by a CDN's mark of a challenge, or by one refusal at several addresses.
-    """
-
-    def __init__(self, pages: Pages, start: Facts | None, file_facts: Mapping[str, Facts]) -> None:
-        refused = {details.page.url: _refusal(details.response) for details in pages.refused()}
-        for url, facts in file_facts.items():
-            # A bucket answers 403 for any file that it lacks, but not for the start page too.
-            if _refusal(facts) in (_CHALLENGE, _refusal(start)):
-                refused[url] = _refusal(facts)
-        counts = Counter(filter(None, refused.values()))
-        self._walls = {
-            refusal: count for refusal, count in counts.items() if count >= _MIN_ADDRESSES[refusal]
-        }
-        self._examples = {refusal: url for url, refusal in reversed(refused.items())}
-        self.blocked_files = {url for url, facts in file_facts.items() if self.blocks(facts)}
-
-    def explains(self, finding: Finding) -> bool:
-        """Whether a finding about the sitemaps is only the result of the wall blocking a file."""
-        if finding.code == "sitemap-missing":
-            return bool(self.blocked_files)
-        if finding.code == "sitemap-unreachable" and finding.url in self.blocked_files:
-            return True
-        return finding.file in self.blocked_files
-
-    def blocks(self, facts: Facts | None) -> bool:
-        return _refusal(facts) in self._walls
-
-    def findings(self) -> Iterator[Finding]:
-        for refusal, count in sorted(self._walls.items()):
-            message = (
-                f"A bot wall answered {counted(count, 'URL')}, such as this one, with {refusal}. "
-                "Neither those nor the links on them could be checked."
-            )
-            yield Finding("bot-wall", None, None, self._examples[refusal], message)
-
-
-def _refusal(facts: Facts | None) -> str | None:
-    if facts is None:
-        return None
-    if facts.stand_in is StandIn.CHALLENGE:
-        return _CHALLENGE
-    if facts.looks_like_challenge:
-        return _SCRIPT
-    return _STATUSES.get(facts.status or 0)

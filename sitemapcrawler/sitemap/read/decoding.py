@@ -5,6 +5,7 @@ import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 
 from w3lib.encoding import read_bom, resolve_encoding
@@ -12,12 +13,15 @@ from w3lib.encoding import read_bom, resolve_encoding
 from sitemapcrawler.compression import GZIP_MAGIC, inflate
 from sitemapcrawler.dates import check_time_limit
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
-from sitemapcrawler.sitemap.read.records import MAX_UNPACKED_BYTES, Faults, LimitError
+from sitemapcrawler.sitemap.read.records import Faults, LimitError
 
 BLOCK_BYTES = 64 * 1024
+MAX_UNPACKED_BYTES = 4 * MAX_BYTES_PER_FILE
 
 _DECLARED = re.compile(rb"(?i)<\?\s*xml\s[^<>]{0,80}encoding\s*=\W{0,8}([\w.:-]{1,40})")
+_ASCII_SAMPLE = rb"<?xml \u0041 +AEE-"
 _UNDECODED = re.compile("[\ud800-\udfff]")
+_AS_WINDOWS_1252 = {code: bytes([code & 0xFF]).decode("cp1252", "replace") for code in range(0xD800, 0xE000)}
 
 
 def text_blocks(chunks: Iterable[bytes], faults: Faults) -> Iterator[str]:
@@ -38,18 +42,13 @@ def text_blocks(chunks: Iterable[bytes], faults: Faults) -> Iterator[str]:
         if size > MAX_BYTES_PER_FILE:
             faults.once("file-too-large", None, f"The file is over {MAX_BYTES_PER_FILE:,} bytes unpacked.")
         text = decoder.decode(block, final=not block)
-        if not text.isascii():
-            undecoded = _UNDECODED.search(text)
-            if undecoded:
-                if "encoding-not-utf8" not in faults.codes and not (faults.ended and not block):
-                    message = "The file has bytes that are not UTF-8; they were read as Windows-1252."
-                    faults.add("encoding-not-utf8", line + text.count("\n", 0, undecoded.start()), message)
-                text = text.translate(_AS_WINDOWS_1252)
+        if not text.isascii() and (undecoded := _UNDECODED.search(text)):
+            if "encoding-not-utf8" not in faults.codes and not (faults.ended and not block):
+                message = "The file has bytes that are not UTF-8; they were read as Windows-1252."
+                faults.add("encoding-not-utf8", line + text.count("\n", 0, undecoded.start()), message)
+            text = text.translate(_AS_WINDOWS_1252)
         line += text.count("\n")
         yield text
-
-
-_AS_WINDOWS_1252 = {code: bytes([code & 0xFF]).decode("cp1252", "replace") for code in range(0xD800, 0xE000)}
 
 
 def _even_blocks(chunks: Iterable[bytes]) -> Iterator[bytes]:
@@ -86,23 +85,14 @@ def _encoding(head: bytes, marked: str | None, faults: Faults) -> str:
         faults.add("encoding-not-utf8", 1, f"The file is written in {marked.upper()}.")
         return marked
     declared = _DECLARED.search(head)
-    if declared is None or declared[1].decode().lower() in _UTF8:
+    if declared is None or declared[1].decode().lower() in ("utf-8", "utf8"):
         return "utf-8"
     name = declared[1].decode()
     line = head.count(b"\n", 0, declared.start()) + 1
     faults.add("encoding-not-utf8", line, f"The file declares the encoding {name}.")
-    return marked or _if_like_ascii(resolve_encoding(name)) or "utf-8"
-
-
-_UTF8 = ("utf-8", "utf8")
-
-
-def _if_like_ascii(encoding: str | None) -> str | None:
-    """A declaration that could be read as ASCII is wrong if it names UTF-16, say."""
-    sample = rb"<?xml \u0041 +AEE-"
-    try:
-        if encoding and sample.decode(encoding, "replace") == sample.decode():
+    encoding = resolve_encoding(name)
+    # A declaration that could be read as ASCII is wrong if it names UTF-16, say.
+    with suppress(LookupError, UnicodeError):
+        if encoding and not marked and _ASCII_SAMPLE.decode(encoding, "replace") == _ASCII_SAMPLE.decode():
             return encoding
-        return None
-    except (LookupError, UnicodeError):
-        return None
+    return "utf-8"

@@ -7,20 +7,15 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sitemapcrawler.sitemap.entry import IMAGE_NS, NEWS_NS, PREFIXES, SITEMAP_NS, VIDEO_NS, XHTML_NS, XML_NS
-from sitemapcrawler.sitemap.read.records import (
-    FIELDS,
-    MAX_DEPTH,
-    MAX_ELEMENTS_PER_ENTRY,
-    MAX_TINY_ELEMENTS,
-    TINY_ELEMENT_LENGTH,
-    Element,
-    Faults,
-    Kind,
-    LimitError,
-    Record,
-    quoted,
-)
+from sitemapcrawler.sitemap.read.records import FIELDS, Element, Faults, Kind, LimitError, Record
 from sitemapcrawler.sitemap.read.scanner import Scanner, Tag
+from sitemapcrawler.text import quoted
+
+MAX_DEPTH = 64
+MAX_ELEMENTS_PER_ENTRY = 20_000
+MAX_TINY_ELEMENTS = 100_000
+TINY_ELEMENT_LENGTH = 10
+"""Of its name, attributes and text together. Hardly any element of a real extension is this short."""
 
 _LEVELS = {"url": 1, "sitemap": 1} | dict.fromkeys(FIELDS, 2)
 
@@ -45,13 +40,8 @@ _LOOKALIKES = (
 )
 
 
-class Declaration(NamedTuple):
-    uri: str
-    line: int
-
-
-Declarations = Mapping[str, Declaration]
-"""By prefix; the default namespace has the empty one."""
+Declarations = Mapping[str, tuple[str, int]]
+"""The URI and the line of each prefix. The default namespace has the empty prefix."""
 
 
 class _Open(NamedTuple):
@@ -69,8 +59,8 @@ class Markup:
         self._finished: list[Element] = []
         self._elements = 0
         self._tiny_elements = 0
-        own = declared(root.attributes, root.line).get(root.name.rpartition(":")[0])
-        self._namespaces = Namespaces(own.uri if own else "", kind in (Kind.RSS, Kind.ATOM), faults)
+        self._is_feed = kind in (Kind.RSS, Kind.ATOM)
+        self._root_uri, _ = _scope(root, {}).get(root.name.rpartition(":")[0], ("", 0))
         self._start(root)
         self._root = self._open[0]
         self._root_closed = root.closes
@@ -114,7 +104,7 @@ class Markup:
             self._end(tag)
         elif tag.name.lower() == self._root.spelling.lower() and len(self._open) == 1:
             self._faults.malformed(tag.line, f"A second <{tag.name}> starts; a file has one root.")
-            self._open[0] = self._root._replace(scope=self._scope(tag, self._root.scope))
+            self._open[0] = self._root._replace(scope=_scope(tag, self._root.scope))
             self._root_closed = tag.closes and self._root_closed
         elif current.text and not current.children and self._is_unslashed_end(tag):
             self._faults.malformed(tag.line, f"The end tag of <{tag.name}> lacks its slash.")
@@ -131,18 +121,16 @@ class Markup:
             and all(map(_has_level, self._open[1:]))
         )
 
-    def _scope(self, tag: Tag, outer: Declarations) -> Declarations:
-        own: dict[str, Declaration] = declared(tag.attributes, tag.line) if tag.attributes else {}
-        return ChainMap(own, outer) if own and outer else own or outer  # type: ignore[arg-type]
-
     def _start(self, tag: Tag) -> None:
-        scope = self._scope(tag, self._open[-1].scope if self._open else {})
+        scope = self._open[-1].scope if self._open else {}
+        if tag.attributes:
+            scope = _scope(tag, scope)
         prefix, _, name = tag.name.rpartition(":")
-        element = Element(self._namespaces.of(prefix, scope, tag.line), name, tag.line)
+        element = Element(self._namespace(prefix, scope, tag.line), name, tag.line)
         for key, value in tag.attributes.items():
             prefix, _, local = key.rpartition(":")
             if "xmlns" not in key.lower().split(":"):
-                namespace = prefix and self._namespaces.of(prefix, scope, tag.line)
+                namespace = prefix and self._namespace(prefix, scope, tag.line)
                 element.attributes[f"{{{namespace}}}{local}" if namespace else local] = value
         level = MAX_DEPTH
         if element.namespace == SITEMAP_NS:
@@ -155,6 +143,22 @@ class Markup:
         if len(self._open) >= MAX_DEPTH:
             raise LimitError(tag.line, f"elements are nested over {MAX_DEPTH} deep", "xml-malformed")
         self._open.append(_Open(element, tag.name, scope))
+
+    def _namespace(self, prefix: str, scope: Declarations, line: int) -> str:
+        """The one that was meant. Those of a feed are taken as they are."""
+        uri, declared_on = scope.get(prefix) or ("", line)
+        if uri in _RIGHT or (self._is_feed and (uri or not prefix)):
+            return uri
+        if prefix == "xml":
+            return XML_NS
+        meant = _meant_namespace(prefix, uri, self._root_uri)
+        if meant:
+            owner = f"The namespace of {prefix}:" if prefix else "The namespace"
+            found = f"is {quoted(uri)}" if uri else "is not declared"
+            self._faults.once("namespace-wrong", declared_on, f'{owner} {found}; it should be "{meant}".')
+        elif not uri:
+            self._faults.once("xml-malformed", line, f"The prefix {quoted(prefix)} is not declared.")
+        return meant or uri
 
     def _end(self, tag: Tag) -> None:
         depth = len(self._open) - 1
@@ -225,43 +229,21 @@ def _layout(*gaps: str | None) -> tuple[int, dict[str, int], int]:
     return (before or "").count("\n"), offsets, lines + (before_end or "").count("\n")
 
 
-def declared(attributes: Mapping[str, str], line: int) -> dict[str, Declaration]:
-    return {
-        name.partition(":")[2]: Declaration("".join(filter(str.isprintable, uri)), line)
-        for name, uri in attributes.items()
+def _scope(tag: Tag, outer: Declarations) -> Declarations:
+    own = {
+        name.partition(":")[2]: ("".join(filter(str.isprintable, uri)), tag.line)
+        for name, uri in tag.attributes.items()
         if name.partition(":")[0].lower() == "xmlns"
     }
+    return ChainMap(own, outer) if own and outer else own or outer  # type: ignore[arg-type]
 
 
-class Namespaces:
-    """Resolves the names of one file. Those of a feed are taken as they are."""
-
-    def __init__(self, root_uri: str, is_feed: bool, faults: Faults) -> None:
-        self._root_uri, self._is_feed, self._faults = root_uri, is_feed, faults
-
-    def of(self, prefix: str, scope: Declarations, line: int) -> str:
-        uri, declared_on = scope.get(prefix) or ("", line)
-        if uri in _RIGHT or (self._is_feed and (uri or not prefix)):
-            return uri
-        if prefix == "xml":
-            return XML_NS
-        meant = self._meant(prefix, uri)
-        if meant:
-            owner = "The namespace"
-            if prefix:
-                owner = f"The namespace of {prefix}:"
-            found = f"is {quoted(uri)}" if uri else "is not declared"
-            self._faults.once("namespace-wrong", declared_on, f'{owner} {found}; it should be "{meant}".')
-        elif not uri:
-            self._faults.once("xml-malformed", line, f"The prefix {quoted(prefix)} is not declared.")
-        return meant or uri
-
-    def _meant(self, prefix: str, uri: str) -> str | None:
-        if prefix and not uri:
-            return PREFIXES.get(prefix)
-        if uri in ("", self._root_uri):
-            return SITEMAP_NS
-        by_prefix = None
-        if re.search(r"google\.|sitemaps\.org|w3\.org", uri):
-            by_prefix = PREFIXES.get(prefix)
-        return next((right for pattern, right in _LOOKALIKES if pattern.search(uri)), by_prefix)
+def _meant_namespace(prefix: str, uri: str, root_uri: str) -> str | None:
+    if prefix and not uri:
+        return PREFIXES.get(prefix)
+    if uri in ("", root_uri):
+        return SITEMAP_NS
+    for pattern, right in _LOOKALIKES:
+        if pattern.search(uri):
+            return right
+    return PREFIXES.get(prefix) if re.search(r"google\.|sitemaps\.org|w3\.org", uri) else None

@@ -13,21 +13,12 @@ from sitemapcrawler.sitemap.entry import SITEMAP_NS
 from sitemapcrawler.sitemap.limits import MAX_URLS_PER_FILE
 from sitemapcrawler.sitemap.read.decoding import text_blocks
 from sitemapcrawler.sitemap.read.markup import Markup
-from sitemapcrawler.sitemap.read.records import (
-    FIELDS,
-    MAX_ENTRIES,
-    MAX_OTHER_ELEMENTS,
-    MAX_VALUE_LENGTH,
-    Element,
-    Event,
-    Faults,
-    Kind,
-    LimitError,
-    Record,
-    Root,
-    quoted,
-)
-from sitemapcrawler.sitemap.read.scanner import Scanner
+from sitemapcrawler.sitemap.read.records import FIELDS, Element, Event, Faults, Kind, LimitError, Record
+from sitemapcrawler.sitemap.read.scanner import MAX_VALUE_LENGTH, Scanner
+from sitemapcrawler.text import quoted
+
+MAX_ENTRIES = 1_000_000
+MAX_OTHER_ELEMENTS = 100_000
 
 _KINDS = {
     "urlset": Kind.URLSET,
@@ -36,18 +27,17 @@ _KINDS = {
     "rdf": Kind.RSS,
     "feed": Kind.ATOM,
 }
+_ENTRY_NAMES = {Kind.URLSET: "url", Kind.INDEX: "sitemap", Kind.RSS: "item", Kind.ATOM: "entry"}
 
 _DECLARATION = re.compile(r"(?i)<\?\s*+xml\s")
 _PROTOCOL_ROOT = re.compile(r"(?i)<\s*+(?:\w++:)?(?:urlset|sitemapindex)[\s>]")
 _HTML_PAGE = re.compile(r"(?i)\s*+<(?:!doctype\s++)?html")
 _LISTED_ADDRESS = re.compile(r'(?im)^[^\S\n]*+"?(?:https?://|www\.|/[\w%-]*+(?:[/.?]\S*+)?$)')
-
-
 _ADDRESS_LIKE = re.compile(r"(?i)[a-z][a-z0-9+.-]*+://|/|(?=\w)[^\s/.]*+[/.]\S*+$")
 
 
 def read(chunks: Iterable[bytes]) -> Iterator[Event]:
-    """A ``Root`` if the file is a sitemap, then a ``Record`` for each entry, with any ``Fault`` between."""
+    """Its ``Kind`` if it is a sitemap, then a ``Record`` for each entry, with any ``Fault`` between."""
     faults = Faults()
     entries = 0
     try:
@@ -68,7 +58,7 @@ def read(chunks: Iterable[bytes]) -> Iterator[Event]:
         yield from faults.take()
 
 
-def _content(blocks: Iterator[str], faults: Faults) -> Iterator[Root | Record]:
+def _content(blocks: Iterator[str], faults: Faults) -> Iterator[Kind | Record]:
     """Tell XML from a text list from anything else, by how the file starts."""
     line, head, blank = 1, "", False
     for head in blocks:
@@ -76,27 +66,24 @@ def _content(blocks: Iterator[str], faults: Faults) -> Iterator[Root | Record]:
             break
         line, blank = line + head.count("\n"), blank or bool(head)
     else:
-        if not faults.ended:
-            faults.pending.clear()
-            faults.add("file-empty", None, "The file is empty.", final=True)
+        _not_a_sitemap("The file is empty.", faults, "file-empty")
         return
     head += next(blocks, "")
+    start = _xml_start(head)
     if _HTML_PAGE.match(head):
         _not_a_sitemap("The file is an HTML page.", faults)
-        return
-    start = _xml_start(head)
-    if start is not None:
+    elif start is not None:
         if start or (blank and _DECLARATION.match(head)):
             leading = head[:start].strip()
             what = quoted(leading) if leading else "White space"
             faults.add("leading-content", 1, f"{what} comes before the start of the XML.")
         line += head.count("\n", 0, start)
         yield from _xml(Scanner(chain([head[start:]], blocks), line, faults), faults)
-    elif "\0" not in head and _LISTED_ADDRESS.search(head):
-        yield Root(Kind.TEXT, 1)
-        yield from text_records(chain([head], blocks), line, faults)
     elif "\0" in head:
         _not_a_sitemap("The file is binary, or UTF-16 with no byte order mark.", faults)
+    elif _LISTED_ADDRESS.search(head):
+        yield Kind.TEXT
+        yield from _text_records(chain([head], blocks), line, faults)
     else:
         _not_a_sitemap("The file is neither XML nor a list with one address a line.", faults)
 
@@ -111,7 +98,7 @@ def _xml_start(head: str) -> int | None:
     return root.start() if root else None
 
 
-def _xml(scanner: Scanner, faults: Faults) -> Iterator[Root | Record]:
+def _xml(scanner: Scanner, faults: Faults) -> Iterator[Kind | Record]:
     root = scanner.next_tag()
     if root is None or not root.opens:
         _not_a_sitemap("The file has no root element.", faults)
@@ -119,77 +106,57 @@ def _xml(scanner: Scanner, faults: Faults) -> Iterator[Root | Record]:
     name = root.name.rpartition(":")[2]
     kind = _KINDS.get(name.lower())
     if not kind:
-        if name.lower() == "html":
-            what = "an HTML page"
-        else:
-            what = f"XML with the root {quoted(root.name)}"
+        what = "an HTML page" if name.lower() == "html" else f"XML with the root {quoted(root.name)}"
         _not_a_sitemap(f"The file is {what}.", faults)
         return
     is_feed = kind in (Kind.RSS, Kind.ATOM)
     if not is_feed:
-        note_capitals(name, root.line, faults)
-    yield Root(kind, root.line)
+        _note_capitals(name, root.line, faults)
+    yield kind
     empty, others = True, 0
     for child in Markup(scanner, root, kind, faults):
-        record: Record | None
-        if isinstance(child, Record):
-            record = child
-        else:
-            record = record_of(child, kind, faults)
+        record = child if isinstance(child, Record) else _record_of(child, kind, faults)
         # With the file cut short, a missing loc is not a second fault.
         if record and (record.loc or not scanner.at_end):
             empty = False
             yield record
         else:
             others += 1
-            if others > MAX_OTHER_ELEMENTS:
-                raise LimitError(
-                    child.line, f"the root has over {MAX_OTHER_ELEMENTS:,} elements besides entries"
-                )
+        if others > MAX_OTHER_ELEMENTS:
+            raise LimitError(child.line, f"the root has over {MAX_OTHER_ELEMENTS:,} elements besides entries")
     may_be_empty = is_feed or any("sitemap-news" in value for value in root.attributes.values())
     if empty and not may_be_empty and not faults.ended:
         faults.add("no-entries", root.line, f"The <{name}> has no entries.")
 
 
-def _not_a_sitemap(message: str, faults: Faults) -> None:
+def _not_a_sitemap(message: str, faults: Faults, code: str = "not-a-sitemap") -> None:
     """Whatever else is wrong with such a file does not matter, unless damage is why it looks so."""
     if not faults.ended:
         faults.pending.clear()
-        faults.add("not-a-sitemap", None, message, final=True)
+        faults.add(code, None, message, final=True)
 
 
-def record_of(element: Element, kind: Kind, faults: Faults) -> Record | None:
+def _record_of(element: Element, kind: Kind, faults: Faults) -> Record | None:
     """None if this child of the root is not an entry."""
-    name = element.name.lower()
-    if kind is Kind.RSS:
-        if name != "item":
-            return None
+    is_of_protocol = kind in (Kind.URLSET, Kind.INDEX) and element.namespace == SITEMAP_NS
+    if element.name.lower() != _ENTRY_NAMES[kind]:
+        if is_of_protocol:
+            message = f"<{element.name}> is not allowed here; an entry is <{_ENTRY_NAMES[kind]}>."
+            faults.add("element-unknown", element.line, message)
+    elif is_of_protocol:
+        _note_capitals(element.name, element.line, faults)
+        return _protocol_entry(element, FIELDS if kind is Kind.URLSET else FIELDS[:2], faults)
+    elif kind is Kind.RSS:
         return _rss_item(element)
-    if kind is Kind.ATOM:
-        if name != "entry":
-            return None
+    elif kind is Kind.ATOM:
         return _atom_entry(element)
-    if element.namespace != SITEMAP_NS:
-        return None
-    fields: tuple[str, ...]
-    if kind is Kind.URLSET:
-        entry, fields = ("url", FIELDS)
-    else:
-        entry, fields = ("sitemap", FIELDS[:2])
-    if name != entry:
-        message = f"<{element.name}> is not allowed here; an entry is <{entry}>."
-        faults.add("element-unknown", element.line, message)
-        return None
-    note_capitals(element.name, element.line, faults)
-    return _protocol_entry(element, fields, faults)
+    return None
 
 
-def note_capitals(name: str, line: int, faults: Faults) -> None:
+def _note_capitals(name: str, line: int, faults: Faults) -> None:
     """To a search engine such an element is unknown, which loses the entry unless it is optional."""
     if not name.islower():
-        code = "xml-malformed"
-        if name.lower() in FIELDS[1:]:
-            code = "element-unknown"
+        code = "element-unknown" if name.lower() in FIELDS[1:] else "xml-malformed"
         faults.once(code, line, f"<{name}> should be in lower case.")
 
 
@@ -207,7 +174,7 @@ def _protocol_entry(entry: Element, fields: tuple[str, ...], faults: Faults) -> 
         elif name in found:
             faults.add("element-repeated", child.line, f"The entry has a second <{name}>; the first counts.")
         else:
-            note_capitals(child.name, child.line, faults)
+            _note_capitals(child.name, child.line, faults)
             found[name] = child
             if fields.index(name) > latest_rank:
                 latest, latest_rank = child, fields.index(name)
@@ -223,18 +190,11 @@ def _protocol_entry(entry: Element, fields: tuple[str, ...], faults: Faults) -> 
 
 def _rss_item(item: Element) -> Record:
     link, date, guid = item.find("link"), item.find("pubDate"), item.find("guid")
-    has_link = link and link.text
-    if (
-        not has_link
-        and guid
-        and guid.attributes.get("isPermaLink") != "false"
-        and guid.text.startswith("http")
-    ):
+    is_permalink = guid and guid.attributes.get("isPermaLink") != "false" and guid.text.startswith("http")
+    if is_permalink and not item.text_of("link"):
         link = guid
-    if date:
-        moment = parse_date(date.text)
-        if moment:
-            date.text = w3c(moment)
+    if date and (moment := parse_date(date.text)):
+        date.text = w3c(moment)
     return _feed_entry(item, link, link.text if link else None, date)
 
 
@@ -250,7 +210,7 @@ def _feed_entry(entry: Element, link: Element | None, loc: str | None, date: Ele
     return Record(entry.line, loc, date.text if date else None, offsets=offsets)
 
 
-def text_records(blocks: Iterator[str], line: int, faults: Faults) -> Iterator[Record]:
+def _text_records(blocks: Iterator[str], line: int, faults: Faults) -> Iterator[Record]:
     """One address a line."""
     rest = ""
     for block in chain(blocks, [None]):

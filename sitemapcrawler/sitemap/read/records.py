@@ -1,26 +1,10 @@
-"""What the reader finds in a file (its root, its entries as written, its faults), and where it stops."""
+"""What the reader finds in a file (its kind, its entries as written, its faults), and how it stops."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
-from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE
-from sitemapcrawler.text import shortened
-
 FIELDS = ("loc", "lastmod", "changefreq", "priority")
-
-
-MAX_UNPACKED_BYTES = 4 * MAX_BYTES_PER_FILE
-MAX_ENTRIES = 1_000_000
-MAX_OTHER_ELEMENTS = 100_000
-MAX_TAGS = 4_000_000
-MAX_ELEMENTS_PER_ENTRY = 20_000
-MAX_TINY_ELEMENTS = 100_000
-TINY_ELEMENT_LENGTH = 10
-"""Of its name, attributes and text together. Hardly any element of a real extension is this short."""
-MAX_DEPTH = 64
-MAX_VALUE_LENGTH = 4_194_304
-MAX_PIECES_PER_VALUE = 250_000
 MAX_FAULTS = 200_000
 
 
@@ -31,12 +15,6 @@ class Kind(StrEnum):
     RSS = "rss"
     ATOM = "atom"
     TABLE = "table"
-
-
-@dataclass(frozen=True, slots=True)
-class Root:
-    kind: Kind
-    line: int
 
 
 @dataclass(slots=True, eq=False)
@@ -95,12 +73,7 @@ class Fault:
     """It ended because of one of the reader's own limits."""
 
 
-Event = Root | Record | Fault
-
-
-def quoted(value: str) -> str:
-    """A value from a file, short enough for a message."""
-    return f'"{shortened(value, 80)}"'
+Event = Kind | Record | Fault
 
 
 class LimitError(Exception):

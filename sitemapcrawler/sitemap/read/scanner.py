@@ -11,14 +11,12 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from sitemapcrawler.sitemap.read.records import (
-    MAX_PIECES_PER_VALUE,
-    MAX_TAGS,
-    MAX_VALUE_LENGTH,
-    Faults,
-    LimitError,
-    quoted,
-)
+from sitemapcrawler.sitemap.read.records import Faults, LimitError
+from sitemapcrawler.text import quoted
+
+MAX_TAGS = 4_000_000
+MAX_VALUE_LENGTH = 4_194_304
+MAX_PIECES_PER_VALUE = 250_000
 
 _TAG = re.compile(r"""<(\s*+/?\s*+)([^\W\d][\w:.-]*+)((?:[^<>"']++|"[^"<]*+"|'[^'<]*+'|["'])*+)>""")
 _ATTRIBUTE = re.compile(
@@ -32,6 +30,8 @@ _ASIDES = re.compile(r"(?:<!--.*?-->|<\?[^>]*+>)(?:\s*+(?:<!--.*?-->|<\?[^>]*+>)
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)]]>", re.DOTALL)
 _DOCTYPE = re.compile(r"<!DOCTYPE[^>\[]*+(?:\[.*?]\s*+)?>", re.DOTALL | re.IGNORECASE)
 _OPENING = re.compile(r"<(?:!--|\?|!\[CDATA\[|(?i:!DOCTYPE))")
+# Padding after a whole tag or comment is not a value, and may be of any length.
+_TAG_THEN_SPACE = re.compile(r"""\s*+<(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>\s*+""")
 
 
 class Tag(NamedTuple):
@@ -49,7 +49,7 @@ class Scanner:
         self.line = line
         self.at_end = False
         self._blocks, self._faults = blocks, faults
-        self._syntax = SyntaxCheck(line)
+        self._syntax, self._first_line = _SyntaxCheck(), line
         self._text, self._at = "", 0
         self._last_opening = 0
         self._exhausted = False
@@ -86,8 +86,12 @@ class Scanner:
 
     def report_syntax_error(self) -> None:
         """Report the error that lxml found, unless the cause has been named already."""
-        if self._syntax.error and "xml-malformed" not in self._faults.codes and not self._faults.ended:
-            self._faults.malformed(*self._syntax.error)
+        error = self._syntax.error
+        if error and "xml-malformed" not in self._faults.codes and not self._faults.ended:
+            cause = error.message.strip().partition("\n")[0][:200]
+            if error.type == etree.ErrorTypes.ERR_INVALID_CHAR:
+                cause = "it has a character that is not allowed there"
+            self._faults.malformed(self._first_line + error.line - 1, f"The XML is not well formed: {cause}.")
 
     def _tag(self, before: str, match: re.Match[str]) -> Tag:
         slash, name, rest = match.groups()
@@ -182,10 +186,6 @@ class Scanner:
         return LimitError(self.line, f"one value is over {MAX_VALUE_LENGTH:,} characters")
 
 
-# Padding after a whole tag or comment is not a value, and may be of any length.
-_TAG_THEN_SPACE = re.compile(r"""\s*+<(?:[^<>"']++|"[^"<]*+"|'[^'<]*+')*+>\s*+""")
-
-
 class _DoctypeError(Exception):
     pass
 
@@ -200,13 +200,11 @@ class _NoTree:
         pass
 
 
-class SyntaxCheck:
+class _SyntaxCheck:
     """Takes XML a piece at a time, and keeps its first error."""
 
-    def __init__(self, first_line: int) -> None:
-        self.error: tuple[int, str] | None = None
-        """The line and a message."""
-        self._first_line = first_line
+    def __init__(self) -> None:
+        self.error: etree._LogEntry | None = None
         self._stopped = False
         # The reader has limits of its own on depth and size, with clearer messages than libxml2's.
         self._parser = etree.XMLParser(  # type: ignore[call-overload]
@@ -225,9 +223,4 @@ class SyntaxCheck:
         except etree.XMLSyntaxError:
             self._stopped = True
             # Lesser errors are those of namespaces, which the reader reports in its own words.
-            for error in self._parser.feed_error_log.filter_from_fatals():
-                cause = error.message.strip().partition("\n")[0][:200]
-                if error.type == etree.ErrorTypes.ERR_INVALID_CHAR:
-                    cause = "it has a character that is not allowed there"
-                self.error = self._first_line + error.line - 1, f"The XML is not well formed: {cause}."
-                break
+            self.error = next(iter(self._parser.feed_error_log.filter_from_fatals()), None)

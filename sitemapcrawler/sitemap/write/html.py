@@ -5,10 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from heapq import nlargest
 from itertools import groupby, islice
 from math import ceil
-from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
@@ -17,7 +15,7 @@ from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.sitemap.write.sorting import Sorter
 from sitemapcrawler.sitemap.write.split import first_folder, section_of
-from sitemapcrawler.sitemap.write.titles import MAX_TITLE_LENGTH, SectionIndex, SiteName, readable, sort_key
+from sitemapcrawler.sitemap.write.titles import SiteName, readable, section_headings, sort_key
 from sitemapcrawler.sitemap.write.writer import Line, mark
 from sitemapcrawler.text import shortened
 
@@ -26,9 +24,13 @@ if TYPE_CHECKING:
 
 LINKS_PER_PAGE = 1_000
 MAX_MAIN_SECTIONS = 24
+MAX_TITLE_LENGTH = 200
 
 # What follows a folder's name in the address of its front page: docs, docs.html, docs/ or docs/index.html.
 _FRONT_PAGE = re.compile(r"(?P<folder>[^/?]*?)(?:/|(?:/index|/default)?\.(?:html?|php|aspx?))?")
+
+_Page = tuple[str, str, str, str, str]
+"""Its folder's sort key and folder, its title's sort key, its address and its title."""
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,8 @@ def _template_fault(path: str | None, error: Exception) -> UsageError:
 class HtmlSitemap:
     """Takes lines in order of URL.
 
-    The pages go through three sorters, which spill to disk: the site's name is known only after the last
-    title, the order only without that name, and the index only in that order.
+    The pages go through two sorters, which spill to disk: the site's name is known only after the last
+    title, and the order only without that name.
     """
 
     def __init__(self, root: str) -> None:
@@ -120,6 +122,7 @@ class HtmlSitemap:
         self._site_name = SiteName()
         self._sorters = ExitStack()
         self._by_url = self._sorters.enter_context(Sorter[tuple[str, str]]())
+        self._by_title = self._sorters.enter_context(Sorter[_Page]())
         self._last_folder = ""
         self._section_folders = {""}
         """The root, and each folder that has more than one page."""
@@ -145,16 +148,15 @@ class HtmlSitemap:
 
     def pages(self, template: "Template", free_names: Iterator[str]) -> Iterator[tuple[str, bytes, int]]:
         """Each file's name, content and count of links."""
-        records = iter(self._indexed(self._by_section_and_title()))
+        self._sort_by_section_and_title()
         total = self._counts.total()
         names = list(islice(free_names, ceil(total / LINKS_PER_PAGE)))
         shared = {"site": self._site, "root": self._root, "total": total, "files": names}
-        sections = self._main_sections(names)
+        sections = self._outline(names)
+        pages = enumerate(self._by_title)
         for number, name in enumerate(names, 1):
-            groups = [
-                self._group(folder, found, names)
-                for folder, found in groupby(islice(records, LINKS_PER_PAGE), itemgetter(1))
-            ]
+            by_folder = groupby(islice(pages, LINKS_PER_PAGE), _folder_of)
+            groups = [self._group(folder, found, names) for folder, found in by_folder]
             links = [link for group in groups for link in group.links]
             try:
                 page = template.render(shared, number=number, sections=sections, groups=groups, links=links)
@@ -162,9 +164,7 @@ class HtmlSitemap:
                 raise _template_fault(template.filename, error) from None
             yield name, f"{mark(name)}\n{page}".encode(errors="replace"), len(links)
 
-    def _by_section_and_title(self) -> Sorter[tuple[str, str, str, str]]:
-        """The keys of the folder and the title, the address and the title. A front page's key is empty."""
-        sorter = self._sorters.enter_context(Sorter[tuple[str, str, str, str]]())
+    def _sort_by_section_and_title(self) -> None:
         # Hashes, since a million titles would not fit in memory.
         seen_titles: set[int] = set()
         for loc, full_title in self._by_url:
@@ -176,11 +176,9 @@ class HtmlSitemap:
             seen_titles.add(title_hash)
             folder, is_front_page = self._section_of(loc)
             self._counts[folder] += 1
-            title_key = ""
-            if not is_front_page:
-                title_key = sort_key(title) or title
-            sorter.add((_folder_key(folder), title_key, loc, title), len(loc) + 2 * len(title))
-        return sorter
+            title_key = "" if is_front_page else sort_key(title) or title
+            page = sort_key(unquote(folder)), folder, title_key, loc, title
+            self._by_title.add(page, len(loc) + 2 * len(title))
 
     def _section_of(self, loc: str) -> tuple[str, bool]:
         """The section's folder, and whether this is its front page."""
@@ -194,27 +192,24 @@ class HtmlSitemap:
             return folder, False
         return "", False
 
-    def _indexed(self, records: Iterable[tuple[str, str, str, str]]) -> Sorter[tuple[int, str, str, str]]:
-        """The position, folder, address and title of each link, once every section's headings are known."""
-        sorter = self._sorters.enter_context(Sorter[tuple[int, str, str, str]]())
-        position = 0
-        for folder_key, found in groupby(records, itemgetter(0)):
-            folder = folder_key.rpartition("/")[2]
-            index = SectionIndex(self._counts[folder])
-            for _, title_key, loc, title in found:
-                if title_key:
-                    index.add(position, title, title_key)
-                sorter.add((position, folder, loc, title), len(loc) + len(title))
-                position += 1
-            self._headings[folder] = index.headings()
-        return sorter
+    def _outline(self, names: list[str]) -> list[MainSection]:
+        """Find the headings of every section, and give the largest sections."""
+        largest = dict(self._counts.most_common(MAX_MAIN_SECTIONS))
+        sections, start = [], 0
+        for folder, pages in groupby(enumerate(self._by_title.preview()), _folder_of):
+            count = self._counts[folder]
+            links = ((position, title, key) for position, (_, _, key, _, title) in pages if key)
+            self._headings[folder] = section_headings(links, count)
+            if folder in largest:
+                url = f"{names[start // LINKS_PER_PAGE]}#{_anchor(folder)}"
+                sections.append(MainSection(_section_title(folder), url, count))
+            start += count
+        return sections
 
-    def _group(
-        self, folder: str, records: Iterable[tuple[int, str, str, str]], names: list[str]
-    ) -> LinkGroup:
+    def _group(self, folder: str, pages: Iterable[tuple[int, _Page]], names: list[str]) -> LinkGroup:
         headings = self._headings[folder]
         subgroups: list[Subgroup] = []
-        for position, _, loc, title in records:
+        for position, (*_, loc, title) in pages:
             if position in headings or not subgroups:
                 subgroups.append(Subgroup(headings.get(position, ""), f"from-{position + 1}"))
             path = ""
@@ -231,16 +226,10 @@ class HtmlSitemap:
     def _path(self, loc: str) -> str:
         return "/" + readable(unquote(loc[len(self._root) :]))
 
-    def _main_sections(self, names: list[str]) -> list[MainSection]:
-        largest = set(nlargest(MAX_MAIN_SECTIONS, self._counts, key=self._counts.__getitem__))
-        sections, position = [], 0
-        for folder in sorted(self._counts, key=_folder_key):
-            count = self._counts[folder]
-            if folder in largest:
-                url = f"{names[position // LINKS_PER_PAGE]}#{_anchor(folder)}"
-                sections.append(MainSection(_section_title(folder), url, count))
-            position += count
-        return sections
+
+def _folder_of(numbered: tuple[int, _Page]) -> str:
+    _, (_, folder, *_) = numbered
+    return folder
 
 
 def _section_title(folder: str) -> str:
@@ -254,8 +243,3 @@ def _anchor(folder: str) -> str:
     if not folder:
         return "main-pages"
     return f"in-{section_of(folder)}"
-
-
-def _folder_key(folder: str) -> str:
-    """A sort key that ends in the folder itself."""
-    return folder and f"{sort_key(unquote(folder))}\0/{folder}"

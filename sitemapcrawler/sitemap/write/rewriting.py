@@ -1,27 +1,16 @@
 """Writing an entry back as XML with all that it holds, which is more than an ``Entry`` can."""
 
-from collections.abc import Iterable
-
 from lxml import etree
 
-from sitemapcrawler.sitemap.entry import PREFIXES, SITEMAP_NS, XML_NS
+from sitemapcrawler.sitemap.entry import PREFIX_OF, SITEMAP_NS, XML_NS
 from sitemapcrawler.sitemap.read.records import FIELDS, Element, Record
-from sitemapcrawler.sitemap.write.writer import escaped, mark
-
-_PREFIX_OF = {namespace: prefix for prefix, namespace in PREFIXES.items()}
+from sitemapcrawler.sitemap.write.writer import escaped
 
 
 def entry_xml(record: Record, tag: str) -> bytes:
     values = ((name, getattr(record, name)) for name in FIELDS)
     fields = "".join(f"<{name}>{escaped(value)}</{name}>" for name, value in values if value is not None)
     return f"<{tag}>{fields}{''.join(map(_element_xml, record.extensions))}</{tag}>\n".encode()
-
-
-def index_xml(name: str, entries: Iterable[bytes]) -> bytes:
-    body = b"".join(entries).decode()
-    used = "".join(f' xmlns:{prefix}="{uri}"' for prefix, uri in PREFIXES.items() if f"<{prefix}:" in body)
-    head = f'<?xml version="1.0" encoding="UTF-8"?>\n{mark(name)}\n'
-    return f'{head}<sitemapindex xmlns="{SITEMAP_NS}"{used}>\n{body}</sitemapindex>\n'.encode()
 
 
 def is_writable(element: Element) -> bool:
@@ -36,7 +25,7 @@ def is_writable(element: Element) -> bool:
 
 def _element_xml(element: Element, default: str = SITEMAP_NS) -> str:
     """The known extensions get their usual prefixes. Any other namespace is declared where it is used."""
-    prefix = _PREFIX_OF.get(element.namespace)
+    prefix = PREFIX_OF.get(element.namespace)
     name = f"{prefix}:{element.name}" if prefix else element.name
     attributes = {}
     if not prefix and element.namespace not in ("", default):

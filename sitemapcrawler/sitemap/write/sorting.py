@@ -57,15 +57,22 @@ class Sorter(Generic[Record]):
         self._runs.append(run)
         self._records, self._text = [], 0
 
-    def __iter__(self) -> Iterator[Record]:
+    def preview(self) -> Iterator[Record]:
+        """The records in order. They stay, to be read again."""
         if not self._runs:
             self._records.sort(key=self._key)
-            self._records.reverse()
-            # Each is let go as it is read, so that its memory serves whatever is made of it.
-            return (self._records.pop() for _ in range(len(self._records)))
+            return iter(self._records)
         if self._records:
             self._spill()
         return heapq.merge(*map(self._read, self._runs), key=self._key)
+
+    def __iter__(self) -> Iterator[Record]:
+        records = self.preview()
+        if self._runs:
+            return records
+        self._records.reverse()
+        # Each is let go as it is read, so that its memory serves whatever is made of it.
+        return (self._records.pop() for _ in range(len(self._records)))
 
     def _read(self, run: IO[bytes]) -> Iterator[Record]:
         run.seek(0)

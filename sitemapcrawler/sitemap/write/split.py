@@ -9,11 +9,13 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE
-from sitemapcrawler.sitemap.write.writer import MAX_FRAME_BYTES, Limits, Line
+from sitemapcrawler.sitemap.write.writer import Limits, Line
 
 ENTRY_POINT = "sitemap.xml"
 ROOT_SECTION = ""
 MAX_SECTION_LENGTH = 60
+FILL = 0.9
+"""How full a newly cut part is. The rest is room for pages to come."""
 
 PART = re.compile(r"sitemap-(?:(?P<section>[a-z0-9_.-]+)-)?(?P<number>[0-9]+)\.xml(?:\.gz)?")
 TEXT_FILE = re.compile(r"sitemap(?:\.[0-9]+)?\.txt")
@@ -49,10 +51,6 @@ def in_series(stem: str, number: int, suffix: str) -> str:
     if number == 1:
         return f"{stem}{suffix}"
     return f"{stem}.{number}{suffix}"
-
-
-FILL = 0.9
-"""How full a newly cut part is. The rest is room for pages to come."""
 
 
 class Range(NamedTuple):
@@ -103,15 +101,13 @@ class Splitter:
         self._free_numbers = free_numbers
         self._used: set[int] = set()
         self._lines: list[Line] = []
-        self._ends = [0]
-        """The running total of bytes before the first line in hand, and after each."""
+        self._size = 0
 
     def add(self, line: Line) -> bool:
         """Whether enough is now known to ``cut`` a part."""
         self._lines.append(line)
-        end = self._ends[-1] + len(line.xml)
-        self._ends.append(end)
-        return len(self._lines) > 2 * self._limits.urls or end - self._ends[0] > 2 * self._limits.size
+        self._size += len(line.xml)
+        return len(self._lines) > 2 * self._limits.urls or self._size > 2 * self._limits.size
 
     def cut(self) -> tuple[int, list[Line]]:
         """The next part. Earlier ranges stay as they are unless they have outgrown a file."""
@@ -119,8 +115,6 @@ class Splitter:
         lines = self._lines
         if following < len(self._ranges):
             lines = lines[: bisect_left(lines, self._ranges[following].first, key=attrgetter("loc"))]
-        if self._limits.fit(lines):
-            return self._take(len(lines))
         return self._take(self._split_point(lines))
 
     def finish(self) -> Iterator[tuple[int, list[Line]]]:
@@ -131,8 +125,9 @@ class Splitter:
 
     def _split_point(self, lines: list[Line]) -> int:
         """Leave room for new pages, unless that would take one more file."""
-        known_to_fit = bisect_right(self._ends, self._ends[0] + self._limits.size - MAX_FRAME_BYTES) - 1
-        full = self._limits.count_that_fit(lines, known_to_fit)
+        full = self._limits.count_that_fit(lines)
+        if full == len(lines):
+            return full
         with_room = max(int(full * FILL), 1)
         if self._limits.fit(lines[full:]) and not self._limits.fit(lines[with_room:]):
             return full
@@ -142,13 +137,11 @@ class Splitter:
         return max(bisect_right(self._ranges, self._lines[0].loc, key=attrgetter("first")) - 1, 0)
 
     def _take(self, count: int) -> tuple[int, list[Line]]:
-        number = None
-        if self._ranges:
-            number = self._ranges[self._range_index()].number
+        number = self._ranges[self._range_index()].number if self._ranges else None
         if number is None or number in self._used:
             number = next(self._free_numbers)
         self._used.add(number)
         lines = self._lines[:count]
         del self._lines[:count]
-        del self._ends[:count]
+        self._size -= sum(len(line.xml) for line in lines)
         return number, lines

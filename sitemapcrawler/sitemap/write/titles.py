@@ -2,26 +2,24 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from math import ceil
 from unicodedata import normalize
 
-from sitemapcrawler.text import shortened
+from sitemapcrawler.text import is_most, shortened
 
-MAX_TITLE_LENGTH = 200
 MIN_TITLES_WITH_NAME = 3
+MIN_LINKS_FOR_INDEX = 60
+MAX_INITIALS = 64
+MAX_GUIDE_TITLES = 30
+MIN_LINKS_PER_GUIDE_TITLE = 25
+GUIDE_TITLE_LENGTH = 24
 
 _MAX_CANDIDATES = 20_000
 _SEPARATOR = re.compile(r" (?:[-|/>~–—·•«»‹›]|::|--) |: |[|｜]")
 _UNSHOWABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _DIGITS = re.compile("[0-9]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-
-
-MIN_LINKS_FOR_INDEX = 60
-MAX_INITIALS = 64
-MAX_GUIDE_TITLES = 30
-MIN_LINKS_PER_GUIDE_TITLE = 25
-GUIDE_TITLE_LENGTH = 24
 
 
 def readable(text: str) -> str:
@@ -58,51 +56,31 @@ class SiteName:
         """Call this once every title is learned. A title that is only the name stays."""
         start, end = 0, len(title)
         for separator in _SEPARATOR.finditer(title):
-            if self._is_common(self._suffixes[title[separator.end() :]]):
+            if is_most(self._suffixes[title[separator.end() :]], self._titles, MIN_TITLES_WITH_NAME):
                 end = separator.start()
                 break
-            if self._is_common(self._prefixes[title[: separator.start()]]):
+            if is_most(self._prefixes[title[: separator.start()]], self._titles, MIN_TITLES_WITH_NAME):
                 start = separator.end()
         return title[start:end].strip() or title
 
-    def _is_common(self, count: int) -> bool:
-        return count >= MIN_TITLES_WITH_NAME and 2 * count > self._titles
 
+def section_headings(links: Iterable[tuple[int, str, str]], link_count: int) -> dict[int, str]:
+    """The headings that divide a section, by position. Each link is its position, title and sort key.
 
-class SectionIndex:
-    """Takes a section's titles in order, and gives the headings that divide it.
-
-    These are initials where they help. Where most titles begin alike, or in a script with thousands of
+    They are initials where those help. Where most titles begin alike, or in a script with thousands of
     characters, they are titles at even steps, like the guide words of a dictionary.
     """
-
-    def __init__(self, link_count: int) -> None:
-        self._link_count = link_count
-        self._step = max(MIN_LINKS_PER_GUIDE_TITLE, ceil(link_count / MAX_GUIDE_TITLES))
-        self._initial_counts: Counter[str] = Counter()
-        self._initials: dict[int, str] = {}
-        self._guide_titles: dict[int, str] = {}
-        self._added = 0
-
-    def add(self, position: int, title: str, sort_key: str) -> None:
-        initial = _initial(sort_key)
-        if initial not in self._initial_counts:
-            self._initials[position] = initial
-        self._initial_counts[initial] += 1
-        if self._added % self._step == 0:
-            self._guide_titles[position] = shortened(title, GUIDE_TITLE_LENGTH)
-        self._added += 1
-
-    def headings(self) -> dict[int, str]:
-        """Each by the position of its first link."""
-        if self._link_count < MIN_LINKS_FOR_INDEX:
-            return {}
-        if len(self._initials) > MAX_INITIALS or 2 * max(self._initial_counts.values()) > self._link_count:
-            return self._guide_titles
-        return self._initials
-
-
-def _initial(sort_key: str) -> str:
-    if sort_key[:1].isalpha():
-        return sort_key[0].upper()
-    return "#"
+    if link_count < MIN_LINKS_FOR_INDEX:
+        return {}
+    step = max(MIN_LINKS_PER_GUIDE_TITLE, ceil(link_count / MAX_GUIDE_TITLES))
+    counts, initials, guide_titles = Counter[str](), {}, {}
+    for number, (position, title, key) in enumerate(links):
+        initial = key[0].upper() if key[0].isalpha() else "#"
+        if initial not in counts:
+            initials[position] = initial
+        counts[initial] += 1
+        if number % step == 0:
+            guide_titles[position] = shortened(title, GUIDE_TITLE_LENGTH)
+    if len(initials) > MAX_INITIALS or is_most(max(counts.values(), default=0), link_count):
+        return guide_titles
+    return initials

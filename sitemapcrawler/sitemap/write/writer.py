@@ -4,7 +4,7 @@ import gzip
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import lru_cache
 from io import BytesIO
@@ -13,19 +13,14 @@ from typing import NamedTuple
 from zlib import crc32
 
 from sitemapcrawler.dates import w3c
-from sitemapcrawler.sitemap.entry import (
-    PREFIXES,
-    SITEMAP_NS,
-    Alternate,
-    Entry,
-    News,
-    Video,
-)
+from sitemapcrawler.sitemap.entry import PREFIXES, SITEMAP_NS, Alternate, Entry, News, Video
 from sitemapcrawler.sitemap.limits import MAX_NEWS_AGE
 
 GZIP_LEVEL = 6
+DEFAULT_PRIORITY = 0.5
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>'
+_NAMESPACES = {prefix: f' xmlns:{prefix}="{uri}"' for prefix, uri in PREFIXES.items()}
 _ESCAPES = {
     "&": "&amp;",
     "<": "&lt;",
@@ -36,10 +31,6 @@ _ESCAPES = {
     "\r": "&#13;",
 }
 _SPECIAL = re.compile("[&<>\"'\x00-\x08\x0a-\x1f\ud800-\udfff\ufffe\uffff]")
-
-
-DEFAULT_PRIORITY = 0.5
-
 _XML = attrgetter("xml")
 _EXTENSION_START = re.compile(rb"<(?:xhtml:link |video:video>|image:image>)")
 
@@ -51,13 +42,7 @@ def mark(name: str) -> str:
 
 def escaped(text: str) -> str:
     """Text for an element or an attribute, less the characters that XML forbids."""
-    if _SPECIAL.search(text):
-        return _SPECIAL.sub(_escape, text)
-    return text
-
-
-def _escape(match: re.Match[str]) -> str:
-    return _ESCAPES.get(match[0], "")
+    return _SPECIAL.sub(lambda special: _ESCAPES.get(special[0], ""), text)
 
 
 def url_element(
@@ -79,12 +64,7 @@ def _hints(changefreq: str | None, priority: float | None) -> str:
     return elements
 
 
-def extension_elements(entry: Entry) -> list[str]:
-    """The entry's alternates, videos and images, in the order in which they are worth keeping."""
-    return [*map(_alternate, entry.alternates), *map(_video, entry.videos), *map(_image, entry.images)]
-
-
-def news_element(news: News) -> str:
+def _news(news: News) -> str:
     publication = _elements("news", [("name", news.name), ("language", news.language)])
     article = _elements("news", [("publication_date", news.publication_date), ("title", news.title)])
     return f"<news:news><news:publication>{publication}</news:publication>{article}</news:news>"
@@ -99,21 +79,13 @@ def _image(loc: str) -> str:
 
 
 def _video(video: Video) -> str:
-    in_schema_order = [
-        ("thumbnail_loc", video.thumbnail_loc),
-        ("title", video.title),
-        ("description", video.description),
-        ("content_loc", video.content_loc),
-        ("player_loc", video.player_loc),
-        ("duration", video.duration),
-        ("expiration_date", video.expiration_date),
-        ("rating", video.rating),
-        ("view_count", video.view_count),
-        ("publication_date", video.publication_date),
-        *(("tag", tag) for tag in video.tags),
-        ("family_friendly", video.family_friendly),
-    ]
-    return f"<video:video>{_elements('video', in_schema_order)}</video:video>"
+    values: list[tuple[str, object]] = []
+    for field in fields(video):
+        if field.name == "tags":
+            values += (("tag", tag) for tag in video.tags)
+        else:
+            values.append((field.name, getattr(video, field.name)))
+    return f"<video:video>{_elements('video', values)}</video:video>"
 
 
 def _elements(prefix: str, values: Iterable[tuple[str, object]]) -> str:
@@ -143,32 +115,29 @@ def _decimal(number: float) -> str:
 
 
 def urlset(name: str, elements: Iterable[bytes]) -> bytes:
-    """The file of these ``url`` elements. It declares only the extensions that they use."""
+    """The file of these ``url`` elements."""
+    return document(name, "urlset", elements)
+
+
+def index(name: str, parts: Iterable[tuple[str, str]], comment: str = "") -> bytes:
+    """The index of these parts, each an address and its ``lastmod``, if it has one."""
+    elements = []
+    for loc, lastmod in parts:
+        dated = lastmod and f"<lastmod>{lastmod}</lastmod>"
+        elements.append(f"<sitemap><loc>{escaped(loc)}</loc>{dated}</sitemap>\n".encode())
+    return document(name, "sitemapindex", elements, comment and f"<!-- {comment} -->\n")
+
+
+def document(name: str, root: str, elements: Iterable[bytes], preamble: str = "") -> bytes:
+    """It declares only the extensions that its elements use."""
     body = b"".join(elements)
-    used = [prefix for prefix in PREFIXES if f"<{prefix}:".encode() in body]
-    return _frame(name, used) % body
+    used = "".join(text for prefix, text in _NAMESPACES.items() if f"<{prefix}:".encode() in body)
+    head = f'{_DECLARATION}\n{mark(name)}\n{preamble}<{root} xmlns="{SITEMAP_NS}"{used}>\n'
+    return b"".join((head.encode(), body, f"</{root}>\n".encode()))
 
 
-def _frame(name: str, prefixes: Iterable[str]) -> bytes:
-    extensions = "".join(f' xmlns:{prefix}="{PREFIXES[prefix]}"' for prefix in prefixes)
-    return f'{_DECLARATION}\n{mark(name)}\n<urlset xmlns="{SITEMAP_NS}"{extensions}>\n%b</urlset>\n'.encode()
-
-
-MAX_FRAME_BYTES = len(_frame("", PREFIXES) % b"")
+MAX_FRAME_BYTES = len(urlset("", ())) + sum(map(len, _NAMESPACES.values()))
 """The most that a urlset adds to its elements."""
-
-
-def index(name: str, parts: Iterable[tuple[str, str]], comment: str) -> bytes:
-    """The index of these parts, each an address and its ``lastmod``."""
-    body = "".join(_index_entry(loc, lastmod) for loc, lastmod in parts)
-    head = f"{_DECLARATION}\n{mark(name)}\n<!-- {comment} -->\n"
-    return f'{head}<sitemapindex xmlns="{SITEMAP_NS}">\n{body}</sitemapindex>\n'.encode()
-
-
-def _index_entry(loc: str, lastmod: str) -> str:
-    if not lastmod:
-        return f"<sitemap><loc>{escaped(loc)}</loc></sitemap>\n"
-    return f"<sitemap><loc>{escaped(loc)}</loc><lastmod>{lastmod}</lastmod></sitemap>\n"
 
 
 def gzipped(content: bytes) -> bytes:
@@ -193,11 +162,12 @@ class Line(NamedTuple):
 
 def line_of(entry: Entry, now: datetime) -> Line:
     lastmod = w3c(entry.lastmod) if entry.lastmod else ""
-    extensions = "".join(extension_elements(entry))
-    xml = url_element(entry.loc, lastmod, entry.changefreq, entry.priority, extensions)
+    # In the order in which they are worth keeping.
+    extensions = [*map(_alternate, entry.alternates), *map(_video, entry.videos), *map(_image, entry.images)]
+    xml = url_element(entry.loc, lastmod, entry.changefreq, entry.priority, "".join(extensions))
     news_xml = b""
     if entry.news and now - entry.news.publication_date <= MAX_NEWS_AGE:
-        news_xml = url_element(entry.loc, lastmod, extensions=news_element(entry.news))
+        news_xml = url_element(entry.loc, lastmod, extensions=_news(entry.news))
     if entry.priority is None:
         priority = DEFAULT_PRIORITY
     else:
@@ -219,15 +189,12 @@ class Limits:
             return False
         return size + MAX_FRAME_BYTES <= self.size or len(urlset("", map(_XML, lines))) <= self.size
 
-    def count_that_fit(self, lines: Sequence[Line], known_to_fit: int = 0) -> int:
-        """How many of these lines, from the first, go in one file. At least one.
-
-        ``known_to_fit`` is a number of lines known to be within the size limit. Counting starts there.
-        """
-        count = min(max(known_to_fit, 0), self.urls, len(lines))
-        while count < len(lines) and self.fit(lines[: count + 1]):
-            count += 1
-        return max(count, 1)
+    def count_that_fit(self, lines: Sequence[Line]) -> int:
+        """How many of these lines, from the first, go in one file. At least one."""
+        counts = range(1, min(self.urls, len(lines)) + 1)
+        if self.fit(lines[: len(counts)]):
+            return len(counts)
+        return max(bisect_left(counts, True, key=lambda count: not self.fit(lines[:count])), 1)
 
     def trimmed(self, line: Line) -> Line | None:
         """A line too large for any file, with as many of its extensions as fit. None if it cannot fit."""
