@@ -174,3 +174,12 @@ def test_an_export_that_would_replace_an_input_is_refused_before_any_request(sit
     assert "is an input" in done.stderr
     assert "should end in .xlsx" in run("audit", site.url, "--export", "all.csv", exit=2).stderr
     assert site.hits == []
+
+
+def test_a_row_has_the_findings_on_its_entry_however_that_is_spelled(site, tmp_path):
+    site.page("/", links=["/tea"])
+    site.page("/tea")
+    site.page("/sitemap.xml", type="text/xml", body=urlset(url(site.url), url(f"{site.url}tea#green")))
+    audited = sitemapcrawler.audit(site.url, state=tmp_path / "state.db")
+    (row,) = (row for row in audited.urls if row.url == f"{site.url}tea")
+    assert (row.health, row.findings) == ("warning", "loc-fragment")
