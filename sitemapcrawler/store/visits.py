@@ -83,8 +83,8 @@ def _record(row: AnyRow) -> UrlRecord:
     outcome, reason, target, old_outcome, old_reason, old_target, *memory = row[len(_PLAIN_COLUMNS) :]
     verdict = outcome and Verdict(outcome, reason, target)
     old_verdict = old_outcome and Verdict(old_outcome, old_reason, old_target)
-    fields = *plain, verdict, old_verdict, PageState(*memory) if any(memory) else _NO_MEMORY
-    return UrlRecord(*fields)
+    joined: list[Any] = [verdict, old_verdict, PageState(*memory) if any(memory) else _NO_MEMORY]
+    return UrlRecord(*plain, *joined)
 
 
 def sample_of_names(site: Site, query: Query, size: int) -> list[str]:
@@ -239,7 +239,7 @@ class Visits:
     def links_of(self, ids: Sequence[int]) -> Iterator[tuple[int, "array[int]"]]:
         query = self._observed.add_columns(_seen.links)
         for batch in batches(ids, 500):
-            links = dict(self._site.among(query, visits.c.url_id, batch))
+            links: dict[int, array[int]] = dict(self._site.among(query, visits.c.url_id, batch))
             yield from ((id, links.get(id, array("i"))) for id in batch)
 
     def all_links(self, only_with_nofollow: bool = False) -> Iterator[AnyRow]:
