@@ -1,6 +1,5 @@
 """The recorded sites, real pages and cases that are kept beside the project, each by its own player."""
 
-import ast
 import subprocess
 import sys
 from pathlib import Path
@@ -14,8 +13,6 @@ SHARED = PROJECT.parent / "shared"
 RECORDINGS = sorted(path.stem for path in (SHARED / "recordings").glob("*.json"))
 BUILT = ("audit", "dates", "judge", "pages", "safety", "static")
 """The folders of ``wanted`` whose behaviour is built."""
-KNOWN_JUNK = {"mybb": 45, "opencart": 2}
-"""Pages such as "Who's online" and a sign-in page with its own text, which no general rule leaves out."""
 
 
 def play(player, *arguments):
@@ -30,11 +27,9 @@ def test_exactly_the_edited_pages_of_a_recorded_site_move(name):
 
 
 @pytest.mark.parametrize("name", RECORDINGS)
-def test_a_recorded_site_loses_no_page_and_lists_none_twice(name):
-    done = play("recordings/play", "listing", name)
-    figures = ast.literal_eval(done.stdout.partition(": ")[2].partition("}")[0] + "}")
-    assert (figures["bad exits"], figures["lost"], figures["copies"]) == (0, 0, 0)
-    assert figures["junk"] <= KNOWN_JUNK.get(name, 0)
+def test_a_recorded_site_lists_each_page_once_and_no_junk(name):
+    done = play("recordings/play", "listing", name, "--verbose")
+    assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_real_pages_move_with_their_article_and_not_with_its_surroundings():

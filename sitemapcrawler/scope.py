@@ -10,7 +10,7 @@ from functools import cached_property
 
 from sitemapcrawler import urls
 
-_PAGE_FILE = re.compile(r".*\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi|pl|do|pdf)", re.IGNORECASE)
+_PAGE_FILE = re.compile(rf".*\.(?:{urls.PAGE_SUFFIX}|pdf)", re.IGNORECASE)
 
 
 def root_of(start: str) -> str:

@@ -64,11 +64,6 @@ def key_of(value: object, size: int = 8) -> int:
     return int.from_bytes(blake2b(repr(value).encode(), digest_size=size).digest(), signed=True)
 
 
-def is_most(count: int, total: int, least: int = 1) -> bool:
-    """Whether ``count`` is over half of ``total``, and at least ``least``."""
-    return count >= least and 2 * count > total
-
-
 def shortened(text: str, length: int) -> str:
     """The text or, if it is longer than ``length``, its start and an ellipsis."""
     if len(text) <= length:

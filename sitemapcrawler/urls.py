@@ -10,6 +10,9 @@ from ada_url import join_url
 
 MAX_URL_LENGTH = 2047
 
+SCRIPT_SUFFIX = r"(?:php\d?|aspx?|jspx?|cfm|cgi|pl|do|action)"
+PAGE_SUFFIX = rf"(?:[sx]?html?|{SCRIPT_SUFFIX})"
+
 TRACKING_PARAMETERS = (
     *("utm_*", "gclid", "gclsrc", "dclid", "gbraid", "wbraid", "gad_source", "srsltid", "_ga", "_gl"),
     *("fbclid", "igshid", "msclkid", "yclid", "twclid", "ttclid", "li_fat_id"),

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from sitemapcrawler import urls
 
-_INDEX_FILE = re.compile(r"/(?:index|default)\.(?:[sx]?html?|php\d?|aspx?|jsp|cfm|cgi)\Z", re.IGNORECASE)
+_INDEX_FILE = re.compile(rf"/(?:index|default)\.{urls.PAGE_SUFFIX}\Z", re.IGNORECASE)
 _COMMON_INDEX_FILES = ("index.html", "index.php")
 
 # Shops name the parameter after the list, as in product-page, query-3-page and tx_news[currentPage].
@@ -16,7 +16,7 @@ _PAGE_PARAMETER = re.compile(
 _OFFSET_PARAMETERS = frozenset({"start", "offset", "limitstart", "skip", "from", "b_start:int"})
 _PAGE_IN_PATH = re.compile(r"/(?:page|seite|pagina|p)[-/_]?(\d{1,9})(?:/|\.html?)?\Z", re.IGNORECASE)
 # One parameter of a script may choose the list, as in forum.php?f=2&page=3.
-_SCRIPT = re.compile(r"\.(?:php\d?|aspx?|jsp|cfm|cgi)\Z", re.IGNORECASE)
+_SCRIPT = re.compile(rf"\.{urls.SCRIPT_SUFFIX}\Z", re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]{1,9}")
 
 

@@ -92,7 +92,9 @@ class OwnText:
                 continue
             if len(text) > MAX_FIGURE_LENGTH and text.replace(" ", "") in other._running_text:
                 continue
-            is_fact = block.kind is not Kind.TEXT or block.is_row or _is_price(text)
+            # A row with no figure may be only the head of a table.
+            is_data = block.is_row and any(map(str.isdigit, text))
+            is_fact = block.kind is not Kind.TEXT or is_data or _is_price(text)
             if is_fact or len(text) > MAX_FIGURE_LENGTH:
                 added.substance.append(block)
             elif not words.is_sentence(text) and self.shape(text) != text.lower():

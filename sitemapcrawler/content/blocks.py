@@ -37,9 +37,7 @@ _CELL_SEPARATOR = " | "
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
 _DIGITS = re.compile(r"\d+")
 _NOT_SHOWN = re.compile(r"display\s*:\s*none")
-_FILE = re.compile(
-    r"\.(?!(?:[sx]?html?|php\d?|aspx?|jspx?|cfm|cgi|pl|do|action)\Z)[a-z][a-z0-9]{1,4}\Z|\.7z\Z"
-)
+_FILE = re.compile(rf"\.(?!{urls.PAGE_SUFFIX}\Z)[a-z][a-z0-9]{{1,4}}\Z|\.7z\Z")
 _SIZE_IN_NAME = re.compile(r"(?:[-_]\d{2,4}x\d{0,4}|@\dx)(?=\.\w+\Z)")
 # Sizes, versions, and the signatures with which a store of files grants access for a while.
 _NOT_THE_NAME = re.compile(

@@ -17,7 +17,6 @@ from sitemapcrawler.text import common_start, counted, shortened
 MAX_PAIRED_BLOCKS = 60
 """With more that came or went, the page was rewritten, and nothing is gained by pairing them."""
 MAX_DIFFED_TOKENS = 2_000
-MAX_BYLINE_WORDS = 3
 MAX_QUOTES = 3
 MAX_QUOTE_LENGTH = 160
 MAX_SURVIVING_SHARE = 0.25
@@ -165,7 +164,7 @@ def _is_passing(was: Block | None, now: Block | None, old: Content, new: Content
         return False
     # In a sentence, a lone time or count is part of what it says.
     masked = new.times.masked(words.without_counts(block.text))
-    is_byline = not words.is_sentence(block.text) or len(words.words(masked)) <= MAX_BYLINE_WORDS
+    is_byline = not words.is_sentence(block.text) or len(words.words(masked)) <= words.MAX_LABEL_WORDS
     if is_byline and _only_counts_rose(old_text, new_text):
         return True
     if (is_byline or masked.count(words.FIGURE) > 1) and _only_aged(old_text, new_text, new.times):

@@ -7,13 +7,12 @@ from sitemapcrawler import urls
 from sitemapcrawler.content import words
 from sitemapcrawler.content.blocks import Block, Box, Kind, Role
 from sitemapcrawler.content.page import Content
-from sitemapcrawler.content.roles import IN_BODY, Template
+from sitemapcrawler.content.roles import IN_BODY, MIN_GRID_PAGES, Template
 from sitemapcrawler.extract.document import parse
 
 MAX_GATE_LENGTH = 2_000
 """A consent form explains itself in a few paragraphs."""
 MAX_LENGTH_BESIDE_FORM = 300
-MAX_LINKS_BESIDE_FORM = 6
 
 _SEARCH_OR_NEWSLETTER = "input[type=search i], input[name=q], input[name=s], input[type=email i]"
 _SIGN_IN_WORDS = re.compile(
@@ -23,28 +22,34 @@ _SIGN_IN_WORDS = re.compile(
 )
 
 
-def is_sign_in_page(page: Content, template: Template) -> bool:
-    """Many sites have a sign-in box on every page, so a short page with one must not pass for this."""
+def has_sign_in_form(page: Content) -> bool:
+    """In its content, and not in its frame."""
     holders = [box for box in page.boxes if box.has_password_field]
     forms = [box for box in holders if box.tag == "form"] or holders[:1]
-    if not any(_is_in_content(box, page) for box in forms):
+    return any(_is_in_content(box, page) for box in forms)
+
+
+def is_sign_in_page(page: Content, template: Template) -> bool:
+    """Many sites have a sign-in box on every page, so a short page with one must not pass for this."""
+    if not has_sign_in_form(page):
         return False
     headings = [block.text for block in page.blocks if block.heading_level and block.role is not Role.FRAME]
     titles = [block.text for block in page.blocks if block.kind is Kind.TITLE]
     if _SIGN_IN_WORDS.search(" ".join([unquote(urls.target(page.url)), *titles, *headings[:1]]).lower()):
-        return says_little(page, template)
+        return says_little(page, template, MAX_LENGTH_BESIDE_FORM)
     beside = _beside_forms(page, template)
     links = {block.link for block in beside if block.link}
     return len(links) <= 1 and not any(block.role is Role.OWN for block in beside)
 
 
-def says_little(page: Content, template: Template) -> bool:
-    """Beside its forms. One image may be the logo."""
+def says_little(page: Content, template: Template, max_length: int) -> bool:
+    """Beside its forms. One image may be the logo, but a video or a frame is content."""
     beside = _beside_forms(page, template)
     length = sum(len(block.text) for block in beside if block.role is Role.OWN and block.kind is Kind.TEXT)
-    images = sum(block.role is Role.OWN and block.kind is Kind.MEDIA for block in beside)
+    media = [block for block in beside if block.role is Role.OWN and block.kind is Kind.MEDIA]
+    has_only_logo = len(media) <= 1 and all(block.address for block in media)
     links = {block.link for block in beside if block.link}
-    return length <= MAX_LENGTH_BESIDE_FORM and images <= 1 and len(links) <= MAX_LINKS_BESIDE_FORM
+    return length <= max_length and has_only_logo and len(links) <= MIN_GRID_PAGES
 
 
 def _is_in_content(form: Box, page: Content) -> bool:
@@ -84,4 +89,4 @@ def is_gate(page: Content, html: str) -> bool:
     ):
         return False
     length = sum(len(block.text) for block in (*page.own_text, *page.teasers))
-    return length <= MAX_GATE_LENGTH and len({block.link for block in page.teasers}) <= MAX_LINKS_BESIDE_FORM
+    return length <= MAX_GATE_LENGTH and len({block.link for block in page.teasers}) <= MIN_GRID_PAGES

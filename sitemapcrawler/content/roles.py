@@ -257,7 +257,7 @@ def _mark_card(card: Sequence[Block]) -> None:
         return
     link = titles[0].link or ""
     has_other_heading = any(block.link != link for block in titles if block.heading_level)
-    if has_other_heading or _PROFILE.search(urls.target(link)):
+    if has_other_heading or is_profile(link):
         return
     # A short post with a linked heading under its text, such as a comment's, is no card.
     above = card[: card.index(titles[0])]
@@ -268,6 +268,10 @@ def _mark_card(card: Sequence[Block]) -> None:
     for block in card:
         if block.role in (_OWN, _BESIDE_LINK):
             block.role, block.link = _TEASER, block.link or link
+
+
+def is_profile(url: str) -> bool:
+    return _PROFILE.search(urls.target(url)) is not None
 
 
 def _is_list(

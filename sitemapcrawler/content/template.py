@@ -9,11 +9,8 @@ from sitemapcrawler.content import words
 from sitemapcrawler.content.blocks import Block, Kind, Role
 from sitemapcrawler.content.page import Content
 from sitemapcrawler.content.roles import Template, main_heading
+from sitemapcrawler.quorums import A_FEW, NEARLY_ALL, SEVERAL
 
-MIN_SAMPLE = 3
-SEVERAL_NAMES = 5
-"""What stands under so many different titles belongs to none of them."""
-NEARLY_ALL = 0.9
 MIN_FRAME_LINK_SHARE = 0.25
 MAX_FRAME_OWN_SHARE = 0.1
 LIST_GROWTH = 2
@@ -45,9 +42,9 @@ class _Container:
 
 def learn(sample: Sequence[Content]) -> Template:
     """From pages that differ, each read with no template."""
-    if len(sample) < MIN_SAMPLE:
+    if len(sample) < A_FEW:
         return Template(len(sample))
-    nearly_all = max(NEARLY_ALL * len(sample), MIN_SAMPLE)
+    nearly_all = max(NEARLY_ALL * len(sample), A_FEW)
     pages_with = Counter(line for page in sample for line in {block.text for block in page.blocks})
     shared_lines = {line for line in pages_with if pages_with[line] >= nearly_all}
     shared_lines |= _under_several_names(sample, lambda page: page.blocks)
@@ -86,7 +83,7 @@ def _under_several_names(
         (block.text, title) for page in sample for title in [_title_of(page)] for block in blocks_of(page)
     }
     titles_with = Counter(text for text, _ in pairs)
-    return {text for text, titles in titles_with.items() if titles >= SEVERAL_NAMES}
+    return {text for text, titles in titles_with.items() if titles >= SEVERAL}
 
 
 def _lone_figures(page: Content) -> list[str]:

@@ -11,7 +11,8 @@ from unicodedata import normalize
 MAX_SHORT_LINE = 200
 """Longer text is prose, in which every number counts."""
 MAX_PRICE_LINE = 60
-MIN_SENTENCE_WORDS = 3
+MAX_LABEL_WORDS = 3
+"""A line with more may be a sentence."""
 FIGURE = "#"
 """Stands for a number or a time in a masked line."""
 
@@ -83,7 +84,7 @@ def without_numbers(text: str) -> str:
 
 
 def is_sentence(text: str) -> bool:
-    return _SENTENCE_END.search(text[-2:]) is not None and len(tokens(text[:80])) > MIN_SENTENCE_WORDS
+    return _SENTENCE_END.search(text[-2:]) is not None and len(tokens(text[:80])) > MAX_LABEL_WORDS
 
 
 def is_prose(text: str) -> bool:

@@ -10,16 +10,17 @@ from collections.abc import Iterator, Sequence
 from sitemapcrawler.content.additions import said_key
 from sitemapcrawler.content.edits import describe, is_replaced_whole
 from sitemapcrawler.judge.evidence import Evidence
-from sitemapcrawler.judge.template_edits import CHECKED, MIN_PAGES_WITH_ANY_EDIT, SlotCounts
+from sitemapcrawler.judge.template_edits import CHECKED, SlotCounts
 from sitemapcrawler.judge.versions import Versions
 from sitemapcrawler.judge.volatile import VolatileBlocks
+from sitemapcrawler.quorums import MANY, is_most
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.records.visit import ContentChange, Edit, Result
 from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.encoding import EDITS
 from sitemapcrawler.store.visits import UrlRecord
 from sitemapcrawler.system.shell import quote
-from sitemapcrawler.text import counted, is_most, key_of
+from sitemapcrawler.text import counted, key_of
 
 MAX_REMEMBERED = 500
 MAX_EDITS_PER_PAGE = 200
@@ -127,7 +128,7 @@ class Changes:
 
     def _warn_if_most_changed(self) -> None:
         changed, slots = self._changed_pages, self._changed_slots
-        if changed < MIN_PAGES_WITH_ANY_EDIT or not slots:
+        if changed < MANY or not slots:
             return
         listed = self._visits.count_listed(*CHECKED, Result.NOT_DUE)
         if not is_most(changed, listed):

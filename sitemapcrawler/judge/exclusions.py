@@ -10,6 +10,7 @@ from sitemapcrawler import globs as url_globs
 from sitemapcrawler import urls, variants
 from sitemapcrawler.judge import outcomes, tools, tries
 from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.quorums import MANY
 from sitemapcrawler.records.page import Outcome, Verdict
 from sitemapcrawler.records.summary import UrlPattern
 from sitemapcrawler.store.visits import UrlRecord
@@ -18,7 +19,6 @@ from sitemapcrawler.text import counted, toml_value
 
 MIN_WASTED_REQUESTS = 20
 MIN_WASTED_SHARE = 0.05
-MIN_THIN_PAGES = 10
 MAX_PATTERNS = 8
 MAX_CANDIDATES = 100
 MAX_SEARCHES = 12
@@ -107,7 +107,7 @@ class Exclusions:
             self._needed_targets.add(facts.canonical)
         if parent_id is not None and not evidence.keeps(record):
             route = url_globs.route_of(url)
-            if len(self._account_pages) < tools.MAX_TOOLS and tools.has_address_of_tool(url):
+            if tools.has_address_of_tool(url):
                 self._account_pages.append(record.url_id)
             elif facts.has_form:
                 self._with_forms[route.rstrip("/").rpartition("/")[2]].append((record.url_id, parent_id))
@@ -119,10 +119,7 @@ class Exclusions:
             if tools.is_bare(evidence, record):
                 self._worth[record.url_id] = Worth.LISTED_ACCOUNT
         for pages in self._with_forms.values():
-            if (
-                len(pages) >= MIN_THIN_PAGES
-                and len({self._added_lines(*each) for each in pages[:THIN_SAMPLE]}) == 1
-            ):
+            if len(pages) >= MANY and len({self._added_lines(*each) for each in pages[:THIN_SAMPLE]}) == 1:
                 for url_id, _ in pages:
                     self._worth[url_id] = Worth.THIN
 
@@ -176,7 +173,7 @@ class Exclusions:
             f"  {' '.join(f'--exclude {quote(glob)}' for glob in globs)}\n"
             f"  or in sitemapcrawler.toml: exclude = {toml_value(globs)}"
         )
-        if lost >= MIN_THIN_PAGES and 100 * lost > options.max_loss * listed:
+        if lost >= MANY and 100 * lost > options.max_loss * listed:
             yield "The sitemap will shrink by so much that the first such crawl needs --force."
 
     def _safe_patterns(self) -> tuple[UrlPattern, ...]:
@@ -208,7 +205,7 @@ class Exclusions:
     def _is_worth_a_flag(self, gain: Counter[Worth]) -> bool:
         enough_requests = max(MIN_WASTED_REQUESTS, MIN_WASTED_SHARE * self._requests)
         has_account = gain[Worth.ACCOUNT] + gain[Worth.LISTED_ACCOUNT] > 0
-        return gain.total() >= enough_requests or gain[Worth.THIN] >= MIN_THIN_PAGES or has_account
+        return gain.total() >= enough_requests or gain[Worth.THIN] >= MANY or has_account
 
     def _urls(self, *wanted: Worth) -> Iterator[tuple[int, str]]:
         return (
@@ -220,7 +217,7 @@ class Exclusions:
     def _candidates(self) -> list[str]:
         """The commonest globs of the URLs that are of no use, less those that match a page that is."""
         counts = url_globs.count_globs(url for _, url in self._urls(*_GAINS))
-        globs = [glob for glob, count in counts.most_common(MAX_CANDIDATES) if count >= MIN_THIN_PAGES]
+        globs = [glob for glob, count in counts.most_common(MAX_CANDIDATES) if count >= MANY]
         # A folder such as /accounts/ may gain real pages, so these are named one by one.
         for _, url in self._urls(Worth.ACCOUNT, Worth.LISTED_ACCOUNT):
             globs.append(url_globs.route_glob(url))

@@ -11,19 +11,17 @@ from typing import Protocol
 
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.options.fields import Options
+from sitemapcrawler.quorums import MANY, is_most
 from sitemapcrawler.records.page import Facts, LastmodSource, Outcome
-from sitemapcrawler.records.visit import ContentChange, PageState, ReplacedContent
+from sitemapcrawler.records.visit import GRACE, ContentChange, PageState, ReplacedContent
 from sitemapcrawler.store.visits import UrlRecord
-from sitemapcrawler.text import counted, is_most
+from sitemapcrawler.text import counted
 
 Dated = tuple[datetime | None, LastmodSource | None]
 
-MIN_BUILD_PAGES = 10
 FRESH_SPAN = timedelta(days=45)
 """A build's time that is older truly says that nothing has changed for long."""
 CACHE_SPAN = timedelta(days=1)
-RESTORE_SPAN = timedelta(days=7)
-"""Within this time, a page that was replaced whole gets its old date back if its old content returns."""
 MAX_REPLACED_CONTENTS = 3
 
 _UNDATED: Dated = (None, None)
@@ -84,7 +82,7 @@ def build_time(timestamps: Iterable[float], pages: int) -> BuildTime | None:
     middle = times[len(times) // 2]
     first = bisect_right(times, middle - _BUILD_SECONDS - 1)
     for place in range(first, len(times) // 2 + 1):
-        if is_most(bisect_right(times, times[place] + _BUILD_SECONDS) - place, pages, MIN_BUILD_PAGES):
+        if is_most(bisect_right(times, times[place] + _BUILD_SECONDS) - place, pages, MANY):
             return BuildTime(times[place])
     return None
 
@@ -130,7 +128,7 @@ class SharedDates:
                         timestamps.append(date.timestamp())
         builds = [build for timestamps in by_source if (build := build_time(timestamps, pages))]
         today = sum(time >= (self._now - CACHE_SPAN).timestamp() for time in by_source[2])
-        return builds, is_most(today, pages, MIN_BUILD_PAGES)
+        return builds, is_most(today, pages, MANY)
 
 
 class PublishedDates(Protocol):
@@ -280,8 +278,9 @@ class Dating:
     def _after_change(
         self, record: UrlRecord, memory: PageState, change: ContentChange, facts: Facts
     ) -> PageState:
+        """A page that was replaced whole gets its old date back, if its old content returns in time."""
         now, old = self._now, memory.true_lastmod
-        replaced = [each for each in memory.replaced or () if now - each.at <= RESTORE_SPAN]
+        replaced = [each for each in memory.replaced or () if now - each.at <= GRACE]
         keys = [each.fingerprint for each in replaced]
         if change.new_key in keys:
             place = keys.index(change.new_key)

@@ -62,6 +62,10 @@ class Depths:
     def depth(self, page: int) -> int | None:
         return self._depths[page] if _UNREACHED < self._depths[page] < _UNLINKED else None
 
+    def clicks(self, page: int) -> float:
+        """The depth as a sort key, which puts a page that has none last."""
+        return float("inf") if self.depth(page) is None else self._depths[page]
+
     def parent(self, page: int) -> int | None:
         return (
             self._parents[page]

@@ -18,7 +18,7 @@ MAX_SAME_SEGMENTS = 3
 """A relative link that is wrong makes a path grow for ever, while ``/songs/la/la/`` is real."""
 
 _LEAVE = r"(?:log|sign)[-_]?out"
-_SIGN_OUT_PATH = re.compile(rf"/{_LEAVE}(?:\.(?:php|aspx?|jsp|do|cgi|cfm))?/?(?:$|;)", re.IGNORECASE)
+_SIGN_OUT_PATH = re.compile(rf"/{_LEAVE}(?:\.{urls.SCRIPT_SUFFIX})?/?(?:$|;)", re.IGNORECASE)
 _ADD_TO_CART = r"add[-_]?to[-_]?(?:cart|basket|wishlist|compare)"
 _CHANGE = (
     r"(?:delete|destroy|remove|trash|purge|unsubscribe|cancel|revoke|disable|deactivate|approve|reject|accept"

@@ -125,9 +125,7 @@ def mark_unlisted_pages(evidence: Evidence) -> bool:
     """Mark copies, views, sign-in pages and traps. True if it let go of links that a listed page has."""
     namesakes = Namesakes(evidence)
     namesakes.compare()
-    verdicts, listed = namesakes.verdicts, namesakes.listable
-    for url_id in verdicts:
-        listed[url_id] = False
+    verdicts, listed = namesakes.verdicts, namesakes.listed
     waiting = list(evidence.visits.waiting())
     for url_id in list(tries.traps(evidence, waiting, listed)):
         verdicts[url_id], listed[url_id] = tries.NO_NEW_WORDS, False

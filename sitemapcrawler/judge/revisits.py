@@ -6,9 +6,8 @@ from datetime import datetime, timedelta
 from sitemapcrawler.judge.lastmod import header_lastmod
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Facts
-from sitemapcrawler.records.visit import EarlierVisit, PageState, Result
+from sitemapcrawler.records.visit import GRACE, EarlierVisit, PageState, Result
 
-GRACE = timedelta(days=7)
 WHOLE_FETCH_INTERVAL = timedelta(days=30)
 _INTERVAL_AFTER_LEAVING = timedelta(hours=6)
 _UNDATED_INTERVAL = timedelta(hours=12)
@@ -26,7 +25,7 @@ def validators(facts: Facts, now: datetime) -> dict[str, str]:
         for suffix in ('-gzip"', '-br"'):
             if facts.etag.endswith(suffix):
                 headers["If-None-Match"] += f', {facts.etag.removesuffix(suffix)}"'
-    # A platform that stamps every file with 1980 responses 304 to that date for ever.
+    # A platform that stamps every file with 1980 answers 304 to that date for ever.
     if facts.is_page and facts.last_modified and header_lastmod(facts, now)[0]:
         headers["If-Modified-Since"] = facts.last_modified
     return headers
@@ -47,7 +46,7 @@ def is_contradicted(earlier: Facts, not_modified: Facts) -> bool:
         value = getattr(not_modified, name)
         if value and value != getattr(earlier, name):
             return True
-    # Such a server responses 304 for any earlier date, so it misses that an older file was put back.
+    # Such a server answers 304 for any earlier date, so it misses that an older file was put back.
     old_date, new_date = earlier.header_date, not_modified.header_date
     return old_date is not None and new_date is not None and new_date < old_date
 

@@ -12,6 +12,7 @@ from sitemapcrawler.content.edits import is_replaced_whole
 from sitemapcrawler.content.forms import is_gate
 from sitemapcrawler.judge import revisits
 from sitemapcrawler.judge.evidence import NO_TEMPLATE, Evidence, NotFoundPage, name_key
+from sitemapcrawler.quorums import A_FEW, MANY, SEVERAL, is_most
 from sitemapcrawler.records.page import MAX_REDIRECTS, TEMPORARY_REDIRECTS, Facts, StandIn
 from sitemapcrawler.records.visit import Result
 from sitemapcrawler.store.database import batches
@@ -19,15 +20,12 @@ from sitemapcrawler.store.marks import StandInMark
 from sitemapcrawler.store.recorder import Lead
 from sitemapcrawler.store.runs import PROBE_MARK
 from sitemapcrawler.store.visits import UrlRecord
-from sitemapcrawler.text import is_most, key_of
+from sitemapcrawler.text import key_of
 
-MIN_ALIKE_PAGES = 3
 MAX_SAMPLED_HUBS = 20
 SAMPLES_PER_HUB = 10
 """More than the three that prove a holding page, since some of them may be gone."""
 MAX_PROBED_FOLDERS = 50
-MIN_PAGES_OF_REAL_FOLDER = 5
-MIN_LINKS_TO_REAL_PAGE = 10
 MAX_REMEMBERED_REQUESTS = 200
 
 # Fixed, so that the state does not grow with each run.
@@ -191,7 +189,7 @@ class StandIns:
         for record in (*self._visits.redirects(), *self._samples):
             if record.was_listed and record.facts:
                 were[_temporary_target(record.url, record.facts)].add(record.memory.fingerprint)
-        shared = {target for target in were if target and len(were[target]) >= MIN_ALIKE_PAGES}
+        shared = {target for target in were if target and len(were[target]) >= A_FEW}
         if not shared:
             return
         for record in self._visits.redirects():
@@ -200,7 +198,7 @@ class StandIns:
 
     def _holding(self) -> Iterator[UrlRecord]:
         samples = [record for record in self._samples if record.facts and record.facts.is_page]
-        names = self._visits.names_of_altered_pages(MIN_ALIKE_PAGES) if self._evidence.has_baseline else set()
+        names = self._visits.names_of_altered_pages(A_FEW) if self._evidence.has_baseline else set()
         names.update(filter(None, (name_key(record.facts) for record in samples if record.facts)))
         alike: defaultdict[tuple[str | None, int], list[int]] = defaultdict(list)
         were: defaultdict[tuple[str | None, int], set[int | None]] = defaultdict(set)
@@ -215,12 +213,12 @@ class StandIns:
                 for key, was in self._likenesses(record, facts, before):
                     if record.result is not Result.STOOD_IN:
                         alike[key].append(record.url_id)
-                    if record.was_listed and len(were[key]) < MIN_ALIKE_PAGES:
+                    if record.was_listed and len(were[key]) < A_FEW:
                         were[key].add(was)
                 if facts.canonical:
                     originals.add(facts.canonical)
         gone = {(page.title, page.said_key) for page in self._evidence.memory.not_found_pages.values()}
-        self._holding_pages = {key for key in were if len(were[key]) >= MIN_ALIKE_PAGES and key not in gone}
+        self._holding_pages = {key for key in were if len(were[key]) >= A_FEW and key not in gone}
         for ids in batches({url_id for key in self._holding_pages for url_id in alike[key]}):
             earlier = self._visits.earlier_facts(ids)
             for record in self._visits.with_ids(ids):
@@ -357,7 +355,7 @@ class StandIns:
             # Some sites answer a made-up address with one of their main pages.
             links_in, others = self._evidence.links.count_links_to(record.url_id for record in records)
             for record in records:
-                is_main_page = is_most(links_in[record.url_id], others, MIN_LINKS_TO_REAL_PAGE)
+                is_main_page = is_most(links_in[record.url_id], others, MANY)
                 if not is_main_page and not self._is_start_page(record):
                     yield record
 
@@ -373,15 +371,11 @@ class StandIns:
 
     def _would_take_the_folder(self, made_up: str, page: NotFoundPage, taken: Sequence[UrlRecord]) -> bool:
         """A script may make a page of any name, so that its real pages are like the made-up one."""
-        if len(taken) < MIN_PAGES_OF_REAL_FOLDER or (
-            made_up == made_up_url(self._scope.root) and page.name_key
-        ):
+        if len(taken) < SEVERAL or (made_up == made_up_url(self._scope.root) and page.name_key):
             return False
         folder = _folder_of(made_up)
         pages = sum(record.url.startswith(folder) for record in self._visits.pages())
-        return is_most(
-            sum(record.url.startswith(folder) for record in taken), pages, MIN_PAGES_OF_REAL_FOLDER
-        )
+        return is_most(sum(record.url.startswith(folder) for record in taken), pages, SEVERAL)
 
     # A gate: a form to which the site sends every visitor.
 

@@ -10,14 +10,11 @@ from sitemapcrawler.content import words
 from sitemapcrawler.content.edits import Piece, edits_outside, word_diff
 from sitemapcrawler.judge.evidence import Evidence, TemplateEdit
 from sitemapcrawler.judge.versions import Versions
+from sitemapcrawler.quorums import A_FEW, MANY, NEARLY_ALL
 from sitemapcrawler.records.visit import Edit, Result
 from sitemapcrawler.store.visits import UrlRecord
 from sitemapcrawler.text import key_of
 
-MIN_PAGES_WITH_SAME_EDIT = 3
-MIN_PAGES_WITH_ANY_EDIT = 10
-COMMON_KIND_SHARE = 0.9
-"""Where one kind of edit explains why a slot changed on most pages, the other edits are their pages' own."""
 SLOT_SAMPLE = 120
 ROLLOUT_SPAN = timedelta(days=7)
 """A cache may hold a template's edit back from some pages for so long."""
@@ -169,7 +166,7 @@ class SlotCounts:
         return own
 
     def _as_template_edit(self, edit: Edit, language: str) -> TemplateEdit | None:
-        if self.edited_pages(edit.slot) < MIN_PAGES_WITH_SAME_EDIT or not self.is_changed_on_most(edit.slot):
+        if self.edited_pages(edit.slot) < A_FEW or not self.is_changed_on_most(edit.slot):
             return None
         # A sale is news on every product, but a price in a banner is on the start page too.
         if edit.is_offer and edit not in self._on_start_page:
@@ -180,13 +177,14 @@ class SlotCounts:
         slot, kind, now = self._slots[edit.slot], kind_of(edit, language), self._evidence.now
         unedited = max(self._unedited_pages[edit.slot], 0)
         pages_with_slot = slot.pages + round(unedited)
-        has_many_kinds = slot.pages_of_commonest_kind < COMMON_KIND_SHARE * slot.pages
+        # Where one kind of edit explains why a slot changed on most pages, the others are their pages' own.
+        has_many_kinds = slot.pages_of_commonest_kind < NEARLY_ALL * slot.pages
         alike = slot.pages_by_kind[kind]
-        if alike >= MIN_PAGES_WITH_SAME_EDIT and (alike >= unedited or has_many_kinds):
+        if alike >= A_FEW and (alike >= unedited or has_many_kinds):
             has_figures = words.without_numbers(edit.new) != edit.new.lower()
             example = None if has_figures else edit.new[: words.MAX_SHORT_LINE]
             return TemplateEdit(edit.slot, kind, now, slot.pages, pages_with_slot, example)
-        if slot.pages >= MIN_PAGES_WITH_ANY_EDIT and has_many_kinds and not _is_long(edit):
+        if slot.pages >= MANY and has_many_kinds and not _is_long(edit):
             return TemplateEdit(edit.slot, None, now, slot.pages, pages_with_slot)
         return None
 

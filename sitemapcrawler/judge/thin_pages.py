@@ -14,10 +14,11 @@ from sitemapcrawler.content import words
 from sitemapcrawler.content.blocks import Block, Role
 from sitemapcrawler.content.page import Content, ContentReader, title_parts
 from sitemapcrawler.content.roles import LIST_RATIO, MIN_GRID_PAGES, Template
-from sitemapcrawler.content.template import SEVERAL_NAMES, learn
+from sitemapcrawler.content.template import learn
 from sitemapcrawler.extract.document import Document
 from sitemapcrawler.judge.evidence import NO_TEMPLATE, TEMPLATE_SAMPLE
 from sitemapcrawler.options.fields import Options
+from sitemapcrawler.quorums import SEVERAL
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.store.database import batches
@@ -52,9 +53,7 @@ class ThinPages:
         """The empty pages, and each group of pages that differ only in their names."""
         empty: dict[str, Facts] = {}
         groups: dict[int, dict[str, object]] = defaultdict(dict)
-        alike = (
-            urls for key, urls in self._by_sentences.items() if key is None or len(urls) >= SEVERAL_NAMES
-        )
+        alike = (urls for key, urls in self._by_sentences.items() if key is None or len(urls) >= SEVERAL)
         for batch in batches(sorted(chain.from_iterable(alike)), 500):
             for url, facts, html in self._with_html(self._pages.find(batch).values()):
                 page = self._reader.read(url, html, self._template, selects=False)
@@ -69,7 +68,7 @@ class ThinPages:
                     groups[hash((said, links))][url] = facts.title, facts.heading
                 elif not self._has_content_in_frame(page) and not self._has_widget(html):
                     empty[url] = facts
-        return empty, [sorted(group) for group in groups.values() if len({*group.values()}) >= SEVERAL_NAMES]
+        return empty, [sorted(group) for group in groups.values() if len({*group.values()}) >= SEVERAL]
 
     def _with_html(self, pages: Iterable[PageDetails]) -> Iterator[tuple[str, Facts, str]]:
         for batch in batches(((each.page.url, each.facts) for each in pages if each.facts), _PAGES_AT_ONCE):

@@ -1,20 +1,23 @@
-"""Pages that are a visitor's tools, with nothing for a reader: a sign-in form, a basket, a search form."""
+"""Pages that are a visitor's tools, with nothing for a reader: a sign-in form, a basket, "Who's online"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable
 
 from sitemapcrawler import globs, urls, variants
-from sitemapcrawler.content.forms import is_sign_in_page, says_little
+from sitemapcrawler.content.forms import (
+    MAX_LENGTH_BESIDE_FORM,
+    has_sign_in_form,
+    is_sign_in_page,
+    says_little,
+)
+from sitemapcrawler.content.roles import MIN_ARTICLE_LENGTH
 from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.quorums import MANY
 from sitemapcrawler.records.page import Outcome, Verdict
 from sitemapcrawler.store.visits import UrlRecord
 
-MIN_LINKS_FROM_FRAME = 10
-"""A tool is in the site's menu, while a short page about baskets is linked from one or two others."""
-MAX_TOOLS = 100
-
 SIGN_IN = Verdict(Outcome.EXCLUDED, "only a form with a password field")
-TOOL = Verdict(Outcome.EXCLUDED, "a visitor's basket, account or search form, with next to no text")
+TOOL = Verdict(Outcome.EXCLUDED, "a visitor's tool, such as a basket or a search form, with next to no text")
 
 _TOOL = (
     r"(?:(?:my|shopping|view|lost|forgot|reset|discount)[-_]?)?"
@@ -27,17 +30,30 @@ _FOLDER = r"[a-z]{2}(?:[-_][a-z]{2})?|shop|store|product|customer|affiliate|user
 _TOOL_ROUTE = re.compile(
     rf"(?:/(?:{_FOLDER}))*(?:/accounts?(?:/[\w-]+){{1,2}}|(?:/(?:{_TOOL}))+)(?:/|\.\w{{3,4}})?", re.IGNORECASE
 )
-_TOOL_ACTION = re.compile(rf"{_TOOL}|register", re.IGNORECASE)
+# Forums name these by a script or an action. As a plain path, /online may be a school's courses.
+_FORUM_TOOL = r"(?:view)?online|reputation|syndication"
+_TOOL_SCRIPT = re.compile(rf"/(?:{_FORUM_TOOL})\.{urls.SCRIPT_SUFFIX}\Z")
+_TOOL_ACTION = re.compile(rf"{_TOOL}|{_FORUM_TOOL}|register", re.IGNORECASE)
 
 
 def has_address_of_tool(url: str) -> bool:
-    if any(name == "action" and _TOOL_ACTION.fullmatch(value) for name, value in variants.parameters(url)):
-        return True
+    return _is_named_outright(url) or _has_route_of_tool(url)
+
+
+def _has_route_of_tool(url: str) -> bool:
     return any(_TOOL_ROUTE.fullmatch(route) for route in (globs.route_of(url), urls.path_of(url)))
 
 
+def _is_named_outright(url: str) -> bool:
+    """By an action or a script, in a way that no page about baskets or searching would be."""
+    action = dict(variants.parameters(url)).get("action")
+    if action and (_TOOL_ACTION.fullmatch(action) or _TOOL_ROUTE.fullmatch(urls.path_of(url))):
+        return True
+    return _TOOL_SCRIPT.search(url.partition("?")[0]) is not None
+
+
 def is_sign_in(evidence: Evidence, record: UrlRecord) -> bool:
-    if not (record.facts and record.facts.has_password_field) or record.url == evidence.scope.start:
+    if not record.page_facts.has_password_field or record.url == evidence.scope.start:
         return False
     own = evidence.own_text(record)
     return own is not None and is_sign_in_page(own.page, evidence.template)
@@ -45,20 +61,24 @@ def is_sign_in(evidence: Evidence, record: UrlRecord) -> bool:
 
 def is_bare(evidence: Evidence, record: UrlRecord) -> bool:
     own = evidence.own_text(record)
-    return own is not None and says_little(own.page, evidence.template)
+    return own is not None and says_little(own.page, evidence.template, MAX_LENGTH_BESIDE_FORM)
 
 
-def tools_among(evidence: Evidence, suspects: Sequence[UrlRecord], listable: bytearray) -> Iterator[int]:
-    """The suspects have a tool's address. They must also say little, and be linked to as a tool is."""
-    bare = [record.url_id for record in suspects if is_bare(evidence, record)]
-    if not bare:
-        return
-    links_from_listed = dict.fromkeys(bare, 0)
-    linked: set[int] = set()
-    for page, links, _ in evidence.visits.all_links():
-        for link in links_from_listed.keys() & links:
-            linked.add(link)
-            links_from_listed[link] += listable[page] and page not in links_from_listed
-    for url_id in linked:
-        if not 0 < links_from_listed[url_id] < MIN_LINKS_FROM_FRAME:
-            yield url_id
+def tools_among(evidence: Evidence, suspects: Iterable[UrlRecord], listed: bytearray) -> set[int]:
+    """The suspects have a tool's address. Where that leaves no doubt, a tool may explain itself at length."""
+    found: set[int] = set()
+    doubtful: set[int] = set()
+    for record in suspects:
+        own = evidence.own_text(record)
+        if own and (_is_named_outright(record.url) or has_sign_in_form(own.page)):
+            if says_little(own.page, evidence.template, MIN_ARTICLE_LENGTH):
+                found.add(record.url_id)
+        elif is_bare(evidence, record):
+            doubtful.add(record.url_id)
+    # A tool is in the site's menu or behind other tools. A short page about baskets has a link or two.
+    links_from_listed: dict[int, int] = {}
+    for page, links, _ in evidence.visits.all_links() if doubtful else ():
+        is_listed = listed[page] and page not in found and page not in doubtful
+        for link in doubtful.intersection(links):
+            links_from_listed[link] = links_from_listed.get(link, 0) + is_listed
+    return found | {url_id for url_id, count in links_from_listed.items() if count == 0 or count >= MANY}

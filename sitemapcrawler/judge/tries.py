@@ -11,9 +11,9 @@ from sitemapcrawler import urls, variants
 from sitemapcrawler.content import words
 from sitemapcrawler.content.additions import vocabulary
 from sitemapcrawler.judge.evidence import Evidence, name_key
-from sitemapcrawler.judge.namesakes import lines_added_by_view, plain_forms
 from sitemapcrawler.judge.outcomes import OutcomeRules
 from sitemapcrawler.judge.tools import is_sign_in
+from sitemapcrawler.judge.views import lines_added_by_view, plain_forms
 from sitemapcrawler.records.page import Facts, Outcome, Verdict
 from sitemapcrawler.records.visit import Result, Visit
 from sitemapcrawler.store.database import batches
@@ -289,7 +289,7 @@ def traps(evidence: Evidence, waiting: Sequence[UrlRecord], listed: bytearray) -
         return
     depths = evidence.links.depths
     ranked = sorted(
-        (depths.depth(url_id) is None, depths.depth(url_id) or 0, len(url), url, url_id)
+        (depths.clicks(url_id), len(url), url, url_id)
         for url_id, url in evidence.visits.urls()
         if url_id < len(listed) and listed[url_id] and _is_in(url, root, endless)
     )

@@ -11,7 +11,7 @@ from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.judge.lastmod import Dating, PublishedDates
 from sitemapcrawler.judge.values import ValueRules
 from sitemapcrawler.records.page import FAILED_OUTCOMES, Facts, LastmodSource, Outcome, Verdict
-from sitemapcrawler.records.visit import PageState, PipelineValues, Result, Source
+from sitemapcrawler.records.visit import GRACE, PageState, PipelineValues, Result, Source
 from sitemapcrawler.store.pages import Change, PageRow
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.visits import UrlRecord
@@ -64,7 +64,7 @@ class Judge:
         left_at = record.memory.left_at
         if row.change is Change.REMOVED:
             row.memory = replace(row.memory, left_at=self._now)
-        elif left_at and (row.change is Change.ADDED or abs(self._now - left_at) > revisits.GRACE):
+        elif left_at and (row.change is Change.ADDED or abs(self._now - left_at) > GRACE):
             row.memory = replace(row.memory, left_at=None)
 
     def _verdict(self, record: UrlRecord) -> Verdict:
@@ -77,7 +77,7 @@ class Judge:
         if record.failure is None:
             return verdict
         if record.facts and verdict.outcome is Outcome.LISTED and record.was_listed:
-            until = revisits.failing_since(record.memory, self._now) + revisits.GRACE
+            until = revisits.failing_since(record.memory, self._now) + GRACE
             failure = outcomes.by_status(record.failure).reason
             return Verdict(Outcome.LISTED, f"kept until {until:%Y-%m-%d} in spite of: {failure}")
         return evidence.rules.by_response(record.url, record.failure)
@@ -104,8 +104,7 @@ class Judge:
         return max(heapq.nsmallest(self._options.max_pages, map(self._rank, listed)), default=None)
 
     def _rank(self, record: UrlRecord) -> tuple[float, str]:
-        depth = self._links.depths.depth(record.url_id)
-        return float("inf") if depth is None else depth, record.url
+        return self._links.depths.clicks(record.url_id), record.url
 
     @cached_property
     def _home(self) -> str:

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Options
+from sitemapcrawler.quorums import is_most
 from sitemapcrawler.records.summary import Tally
-from sitemapcrawler.text import counted, is_most
+from sitemapcrawler.text import counted
 
 FEW = 5
 """With fewer pages than this, a share of them says nothing: a site of six pages may well drop four."""

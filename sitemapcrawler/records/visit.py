@@ -8,6 +8,8 @@ from typing import NamedTuple
 from sitemapcrawler.records.page import Facts, LastmodSource, Verdict
 from sitemapcrawler.sitemap.entry import ChangeFreq
 
+GRACE = timedelta(days=7)
+"""How long a fault may last and still count as passing."""
 MAY_WANT_COOKIES = (302, 303, 307, 401, 403)
 """The statuses with which a site refuses or redirects a visitor who lacks a cookie."""
 

@@ -7,15 +7,13 @@ from datetime import datetime
 
 from sitemapcrawler.judge.values import archive_of, publication_date
 from sitemapcrawler.options.fields import Options
+from sitemapcrawler.quorums import MANY, is_most
 from sitemapcrawler.records.page import Facts, Outcome
 from sitemapcrawler.runs.counts import Examples
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.entry import Alternate, Entry, News
 from sitemapcrawler.sitemap.limits import MAX_NEWS_AGE
 from sitemapcrawler.store.pages import PageDetails, Pages
-from sitemapcrawler.text import is_most
-
-MIN_PAGES_WITH_SHARED_IMAGE = 10
 
 
 def entries(
@@ -66,7 +64,7 @@ def _shared_images(pages: Pages) -> set[str]:
     """Those on most of the first pages: a logo, an icon, or a lazy image's placeholder."""
     sample = next(pages.details(Outcome.LISTED), [])
     counts = Counter(image for details in sample if details.facts for image in details.facts.images)
-    return {image for image in counts if is_most(counts[image], len(sample), MIN_PAGES_WITH_SHARED_IMAGE)}
+    return {image for image in counts if is_most(counts[image], len(sample), MANY)}
 
 
 def _listed_versions(pages: Pages, batch: list[PageDetails]) -> dict[str, Facts]:

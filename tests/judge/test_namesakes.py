@@ -122,6 +122,32 @@ def test_a_short_line_that_three_views_of_a_list_add_is_no_addition():
     assert {found[path].target for path in empty} == {"https://example.com/shop"}
 
 
+def test_a_sale_with_a_line_of_its_own_is_not_made_a_view_by_its_sorted_forms():
+    line = "<p>Last year's boots, at half price.</p>"
+    sorted_forms = {f"/shop?kind=sale&sort={key}": page(line + boots(8, 7)) for key in ("name", "price")}
+    filtered = {f"/shop?size={size}&kind=sale": page(line + boots(size)) for size in (7, 8)}
+    sizes = {f"/shop?size={size}": page(boots(1, size)) for size in (7, 8)}
+    sale = {"/shop": page(boots(1, 2, 3)), "/shop?kind=sale": page(line + boots(7, 8))}
+    found = verdicts({**sale, **sorted_forms, **filtered, **sizes})
+    assert {path for path in found if found[path].outcome == "listed"} == {"/", *sale}
+
+
+@pytest.mark.parametrize(("row", "is_view"), [("<td>Mon<td>Tue", True), ("<td>Stop<td>7:{}", False)])
+def test_the_head_of_a_table_that_a_few_views_add_is_no_addition_and_figures_are(row, is_view):
+    weeks = {
+        f"/shop?week={n}": page(f"<table><tr>{row.format(n)}</table>{boots(n, 9)}") for n in (11, 12, 13)
+    }
+    found = verdicts({"/shop": page(boots(1, 2, 3)), **weeks})
+    assert {found[path].outcome for path in weeks} == {"duplicate" if is_view else "listed"}
+
+
+@pytest.mark.parametrize(("line", "is_view"), [("Nobody was found.", True), ("Room {} is to let.", False)])
+def test_the_very_same_short_line_on_a_few_variants_of_any_page_is_no_addition(line, is_view):
+    results = {f"/shop?who={letter}": page(f"<p>{line.format(ord(letter))}</p>") for letter in "abc"}
+    found = verdicts({"/shop": page("<p>Ann has been with us for a year.</p>"), **results})
+    assert {found[path].outcome for path in results} == {"duplicate" if is_view else "listed"}
+
+
 def test_the_labels_of_filters_are_no_text_of_a_list():
     results = boots(7, 8, 9)
     plain = page(choices("Red (3)", "Blue (9)") + boots(1, 2, 3))
@@ -166,13 +192,55 @@ def articles(menu=""):
     return {f"/{wood}": body.format(wood, menu) for wood in WOODS}
 
 
-@pytest.mark.parametrize("path", ["/basket/", "/index.php?route=checkout/cart", "/member.php?action=lostpw"])
+@pytest.mark.parametrize("path", ["/basket/", "/index.php?route=checkout/cart", "/de/warenkorb"])
 def test_a_visitors_tool_in_the_menu_is_left_out_unless_it_has_text(path):
     menu = f'<a href="{path}">Yours</a>'
     bare = "<title>Yours | Yard</title><main><h1>Yours</h1><p>Nothing here yet.</p></main>"
     assert verdicts({**articles(menu), path: bare})[path].outcome == "excluded"
     told = bare.replace("Nothing here yet.", "We weave each basket from willow. " * 12)
     assert verdicts({**articles(menu), path: told})[path].outcome == "listed"
+
+
+@pytest.mark.parametrize(
+    ("path", "extra", "outcome"),
+    [
+        ("/viewonline.php", "", "excluded"),
+        ("/users.php?action=search", "", "excluded"),
+        ("/search.php?action=results", "", "excluded"),
+        ("/affiliate/login", FORM, "excluded"),
+        ("/online", "", "listed"),
+        ("/online.php", '<iframe src="/stream"></iframe>', "listed"),
+        ("/reputation.php", f"<p>{'We mend what is said of you. ' * 30}</p>", "listed"),
+    ],
+)
+def test_a_tool_that_its_address_names_outright_may_explain_itself_and_be_linked_once(path, extra, outcome):
+    body = (
+        f"<title>Yours | Yard</title><main><h1>Yours</h1><p>{'This is what to do. ' * 20}</p>{extra}</main>"
+    )
+    assert verdicts({**articles(), path: body})[path].outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("link", "more", "outcome"),
+    [
+        ("/{}", "", "duplicate"),
+        ("/{}", "<p>Only this page says so.</p>", "listed"),
+        ("/users/{}", "", "listed"),
+    ],
+)
+def test_a_later_page_that_only_quotes_the_posts_that_it_links_to_is_a_view(link, more, outcome):
+    def text(wood):
+        return (
+            f"<p>We season {wood} for two years, in a shed that is open to the wind but dry at all times.</p>"
+        )
+
+    def front(woods, more=""):
+        quoted = "".join(f'<div><b><a href="{link.format(w)}">{w}</a></b>{text(w)}</div>' for w in woods)
+        return f"<title>Portal | Yard</title><main>{quoted}{more}</main>"
+
+    pages = {link.format(wood): f"<title>{wood} | Yard</title><main>{text(wood)}</main>" for wood in WOODS}
+    found = verdicts({**pages, "/portal": front(WOODS[:5]), "/portal?page=2": front(WOODS[5:], more)})
+    assert (found["/portal"].outcome, found["/portal?page=2"].outcome) == ("listed", outcome)
 
 
 def test_a_short_page_about_baskets_that_few_pages_link_to_is_listed():
@@ -202,6 +270,15 @@ def test_a_pattern_of_print_versions_is_copies_once_five_names_show_it():
 
     assert with_print_versions(WOODS[:5]).target == "https://example.com/ash"
     assert with_print_versions(WOODS[:4]).outcome == "listed"
+
+
+def test_a_list_s_echo_is_forgiven_a_word_that_its_pattern_says_and_the_other_originals_have_too():
+    pages = {path: f"{body}<a href=/lite{path}>Light version</a>" for path, body in articles().items()}
+    pages["/shop"] = named("Boots", boots(1, 2, 3))
+    for path, body in [*articles().items(), ("/shop", pages["/shop"])]:
+        link = f'<p><a href="{path}">Full version</a></p></main>'
+        pages[f"/lite{path}"] = body.replace("</main>", link).replace("</title>", " | Lite</title>")
+    assert verdicts(pages)["/lite/shop"].target == "https://example.com/shop"
 
 
 @pytest.mark.slow

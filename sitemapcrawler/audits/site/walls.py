@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from sitemapcrawler.audits.finding import Finding
-from sitemapcrawler.judge.stand_ins import MIN_ALIKE_PAGES
+from sitemapcrawler.quorums import A_FEW, SEVERAL
 from sitemapcrawler.records.page import Facts, StandIn
 from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.text import counted
@@ -12,7 +12,7 @@ from sitemapcrawler.text import counted
 _CHALLENGE, _SCRIPT = "a challenge", "an empty page with a script and noindex"
 # What firewalls answer a robot with. A 401 is left out, since it asks every visitor for a login.
 _STATUSES = {status: f"status {status}" for status in (202, 402, 403, 406, 418, 429, 999)}
-_MIN_ADDRESSES = {_CHALLENGE: 1, _SCRIPT: MIN_ALIKE_PAGES, **dict.fromkeys(_STATUSES.values(), 5)}
+_MIN_ADDRESSES = {_CHALLENGE: 1, _SCRIPT: A_FEW, **dict.fromkeys(_STATUSES.values(), SEVERAL)}
 
 
 class BotWall:
