@@ -12,6 +12,7 @@ from sitemapcrawler.judge.outcomes import in_words
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.published import Place
+from sitemapcrawler.quorums import is_most
 from sitemapcrawler.records.page import Outcome, Page
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.runs.counts import MAX_WARNINGS, Examples
@@ -22,7 +23,7 @@ from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.system.shell import quote
-from sitemapcrawler.text import counted, is_most
+from sitemapcrawler.text import counted
 from sitemapcrawler.variants import are_variants
 
 MIN_GROWTH = 100

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from math import ceil
 from unicodedata import normalize
 
-from sitemapcrawler.text import is_most, shortened
+from sitemapcrawler.quorums import is_most
+from sitemapcrawler.text import shortened
 
 MIN_TITLES_WITH_NAME = 3
 MIN_LINKS_FOR_INDEX = 60
