@@ -1,9 +1,7 @@
 """The commands that report findings: ``check``, ``audit`` and ``redirects``."""
 
-from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from functools import wraps
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +10,8 @@ import click
 from sitemapcrawler.audits.baseline import Baseline, baseline_of, read_baseline, write_baseline
 from sitemapcrawler.audits.files.check import check_sitemap
 from sitemapcrawler.audits.report import Report, require_known_codes
-from sitemapcrawler.cli.flags import Callback, GroupedCommand, takes
-from sitemapcrawler.cli.sitemaps import address_value, follow_flag, location_flag, opened
+from sitemapcrawler.cli.flags import FILE, Callback, address_flag, command, format_flag
+from sitemapcrawler.cli.sitemaps import follow_flag, location_flag, opened
 from sitemapcrawler.cli.terminal import say, shown_progress
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import UsageError
@@ -28,21 +26,34 @@ from sitemapcrawler.text import counted
 EXIT_FINDINGS = 1
 
 _FORMATS_WITH_NOTES = ("text", "json", "sarif", "html")
+_GROUPS = (Group.FINDINGS, Group.REQUESTS, Group.PACE, Group.GENERAL)
+_OF_AUDIT = (Group.AUDIT, Group.SCOPE, "content_selector", "content_ignore", "export")
+_COMMON_OF_AUDIT = "--export --listed-only --sample --exclude --render --auth --fail-on --baseline"
 
 
-_GROUPS = (Group.AUDIT, Group.FINDINGS, Group.SCOPE, Group.REQUESTS, Group.PACE, Group.GENERAL)
+def reporting_flags(callback: Callback) -> Callback:
+    """The flags that ``Reporting`` takes."""
+    kind = format_flag(*FORMATS, help="The kind of report.")
+    output = click.option("--output", type=FILE, help="Write the report to this file, not to stdout.")
+    update = click.option(
+        "--update-baseline", is_flag=True, help="Record this run's findings in the --baseline file."
+    )
+    return kind(output(update(callback)))
 
 
-_SHARED = (Group.FINDINGS, Group.REQUESTS, Group.PACE, Group.GENERAL, "column", "host", "ignore", "export")
-
-
-@dataclass(frozen=True)
 class Reporting:
-    options: Options
-    format: str
-    output: Path | None
-    update_baseline: bool
-    baseline: Baseline
+    def __init__(self, options: Options, format: str, output: Path | None, update_baseline: bool) -> None:
+        """Wrong flags and an unreadable baseline are refused here, before any work is done."""
+        self.options, self.format, self.update_baseline = options, format, update_baseline
+        require_known_codes(options.skip)
+        if update_baseline and not options.baseline:
+            raise UsageError("--update-baseline needs --baseline FILE, the file to write.")
+        self.baseline = Baseline()
+        if options.baseline and (options.baseline.exists() or not update_baseline):
+            self.baseline = read_baseline(options.baseline)
+        self.output = None if output == Path("-") else output
+        if self.output:
+            require_writable("--output", self.output)
 
     def check_export(self, inputs: Iterable[str]) -> None:
         if self.options.export:
@@ -86,57 +97,12 @@ class Reporting:
         say(f"{report.verdict} The report is in {self.output}.")
 
 
-def reports_findings(callback: Callback) -> Callback:
-    """Give a command the report's flags, as ``reporting``. Goes below ``takes(Group.FINDINGS)``.
-
-    Wrong flags and an unreadable baseline are refused here, before any work is done.
-    """
-
-    @click.option(
-        "--format",
-        type=click.Choice(list(FORMATS), case_sensitive=False),
-        default="text",
-        help="The kind of report. Default: text.",
-    )
-    @click.option(
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        metavar="FILE",
-        help="Write the report to this file, not to stdout.",
-    )
-    @click.option(
-        "--update-baseline", is_flag=True, help="Record this run's findings in the --baseline file."
-    )
-    @wraps(callback)
-    def with_reporting(
-        options: Options, format: str, output: Path | None, update_baseline: bool, **arguments: Any
-    ) -> Any:
-        require_known_codes(options.skip)
-        path = options.baseline
-        if update_baseline and not path:
-            raise UsageError("--update-baseline needs --baseline FILE, the file to write.")
-        baseline: Baseline = Counter()
-        if path and (path.exists() or not update_baseline):
-            baseline = read_baseline(path)
-        if output == Path("-"):
-            output = None
-        if output:
-            require_writable("--output", output)
-        reporting = Reporting(options, format, output, update_baseline, baseline)
-        return callback(options=options, reporting=reporting, **arguments)
-
-    return with_reporting
-
-
-@click.command("check", cls=GroupedCommand)
+@command("check", Group.FINDINGS, Group.REQUESTS, "now", common="--fail-on --skip --baseline")
 @click.argument("source")
 @location_flag
 @follow_flag
-@takes(Group.FINDINGS, Group.REQUESTS, "now")
-@reports_findings
-def check_command(
-    source: str, location: str | None, no_follow: bool, options: Options, reporting: Reporting
-) -> int:
+@reporting_flags
+def check_command(source: str, location: str | None, no_follow: bool, options: Options, **flags: Any) -> int:
     """Find the faults of a sitemap, and of the parts that it lists. No page is requested.
 
     SOURCE is a file, a URL, or - for standard input. The exit code is 1 if a finding is at or above
@@ -148,6 +114,7 @@ def check_command(
       sitemapcrawler check public/sitemap.xml --location https://example.com/sitemap.xml
       sitemapcrawler check sitemap.xml --baseline known.json --format sarif --output sitemap.sarif
     """
+    reporting = Reporting(options, **flags)
     file, fetcher = opened(source, location, options)
     now = options.now or current_time()
     keeps_urls = reporting.format == "html"
@@ -155,7 +122,7 @@ def check_command(
     return reporting.conclude(report, inputs)
 
 
-@click.command("audit", cls=GroupedCommand)
+@command("audit", *_GROUPS, *_OF_AUDIT, common=_COMMON_OF_AUDIT)
 @click.argument("site")
 @click.option(
     "--sitemap",
@@ -169,10 +136,9 @@ def check_command(
     type=click.Choice(["new", "fixed"], case_sensitive=False),
     help="Only the findings that are new, or were fixed, since the last full audit.",
 )
-@takes(*_GROUPS, "content_selector", "content_ignore", "export")
-@reports_findings
+@reporting_flags
 def audit_command(
-    site: str, sitemaps: tuple[str, ...], only: str | None, options: Options, reporting: Reporting
+    site: str, sitemaps: tuple[str, ...], only: str | None, options: Options, **flags: Any
 ) -> int:
     """Find the sitemaps of SITE, a URL or a build folder, crawl it, and report where the two disagree.
 
@@ -192,6 +158,7 @@ def audit_command(
     from sitemapcrawler.audits.site.audit import audit
     from sitemapcrawler.runs.job import Job
 
+    reporting = Reporting(options, **flags)
     job = Job.of(site, options)
     reporting.check_export((*sitemaps, *options.known, *options.start, job.state))
     with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
@@ -199,28 +166,16 @@ def audit_command(
     return reporting.conclude(report, inputs=(*inputs, job.state), export=options.export, only=only)
 
 
-@click.command("redirects", cls=GroupedCommand)
+@command("redirects", *_GROUPS, "column", "host", "ignore", "export", common="--export --auth --fail-on")
 @click.argument("old")
 @click.option("--to", "new_site", required=True, metavar="URL", help="The new site.")
 @click.option(
-    "--map",
-    "map_file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="A table of each old URL and the new URL that it should lead to.",
+    "--map", "map_file", type=FILE, help="A table of each old URL and the new URL that it should lead to."
 )
-@click.option(
-    "--from", "old_site", metavar="URL", callback=address_value, help="The old site, if OLD has only paths."
-)
-@takes(*_SHARED)
-@reports_findings
+@address_flag("--from", "old_site", help="The old site, if OLD has only paths.")
+@reporting_flags
 def redirects_command(
-    old: str,
-    new_site: str,
-    map_file: Path | None,
-    old_site: str | None,
-    options: Options,
-    reporting: Reporting,
+    old: str, new_site: str, map_file: Path | None, old_site: str | None, options: Options, **flags: Any
 ) -> int:
     """Follow each URL of an old site to the new one, and report those that are not redirected properly.
 
@@ -235,6 +190,7 @@ def redirects_command(
     from sitemapcrawler.audits.site.moves import check_moves
     from sitemapcrawler.runs.job import Job
 
+    reporting = Reporting(options, **flags)
     job = Job.of(new_site, options.but(public_url=None))
     source = sitemap_file(old, table=TableOptions(options.column, old_site))
     given = [old, str(map_file or old)]

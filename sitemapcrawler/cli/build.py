@@ -4,9 +4,9 @@ import gc
 
 import click
 
-from sitemapcrawler.cli.flags import GroupedCommand, takes
-from sitemapcrawler.cli.summary import delivery_lines
-from sitemapcrawler.cli.terminal import say, say_files, warn
+from sitemapcrawler.cli.flags import command
+from sitemapcrawler.cli.summary import delivery_lines, say_files
+from sitemapcrawler.cli.terminal import say, warn
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Group, Options
@@ -17,7 +17,7 @@ from sitemapcrawler.text import counted
 OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 """Rows make millions of objects and no cycles, so looking for cycles only costs time."""
 
-_DELIVERY = ("upload", "verify", "verify_wait")
+_FIELDS = ("public_url", "column", "drop_param", "keep_param", "upload", "verify", "verify_wait", "now")
 _HEADLINES = {
     Status.FAILED: "Wrote {}",
     Status.PUBLISHED: "Published {}",
@@ -26,11 +26,10 @@ _HEADLINES = {
 }
 
 
-@click.command("build", cls=GroupedCommand)
+@command("build", Group.FILES, *_FIELDS, common="--public-url --out --column --dry-run")
 @click.argument("rows")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-@takes("public_url", "column", "drop_param", "keep_param", Group.FILES, *_DELIVERY, "now")
-def command(rows: str, as_json: bool, options: Options) -> None:
+def build_command(rows: str, as_json: bool, options: Options) -> None:
     """Publish a sitemap from CSV, XLSX, JSON Lines or a list of URLs, with no crawl.
 
     ROWS is a file, or - for standard input. It has a column of URLs, and optionally lastmod,
@@ -64,7 +63,7 @@ def _say_summary(summary: Summary) -> None:
     say(_HEADLINES[summary.status].format(listed) + ".", bold=True)
     for reason in summary.reasons:
         say(f"  Left out {counted(reason.count, 'row')}: {reason.reason}, such as {reason.example}")
-    say_files(str(summary.out), summary.files, summary.deleted_files, summary.status is Status.DRY_RUN)
+    say_files(summary)
     for line in (*delivery_lines(summary), *summary.advice):
         say(f"  {line}")
     for warning in summary.warnings:

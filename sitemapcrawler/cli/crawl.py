@@ -2,19 +2,22 @@ from contextlib import suppress
 
 import click
 
-from sitemapcrawler.cli.flags import GroupedCommand, takes, with_site_table
+from sitemapcrawler.cli.flags import command, with_site_table
 from sitemapcrawler.cli.terminal import say, shown_progress
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.runs.processes import WorkerProcesses
 
 GROUPS = [group for group in Group if group not in (Group.AUDIT, Group.FINDINGS, Group.FLEET)]
+_COMMON = (
+    "--out --exclude --with --dry-run --render --public-url --git --compare-live --auth --upload "
+    "--report --state"
+)
 
 
-@click.command("crawl", cls=GroupedCommand)
+@command("crawl", *GROUPS, common=_COMMON)
 @click.argument("site")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON on stdout.")
-@takes(*GROUPS)
-def command(site: str, as_json: bool, options: Options) -> int:
+def crawl_command(site: str, as_json: bool, options: Options) -> int:
     """Crawl SITE, a URL or a build folder, and publish its sitemap and its robots.txt line.
 
     Run it again to recrawl the site, or to resume a crawl that was interrupted.

@@ -10,10 +10,9 @@ from threading import Event
 import click
 
 from sitemapcrawler.cli.crawl import GROUPS
-from sitemapcrawler.cli.flags import GroupedCommand, sources, takes, with_site_table
+from sitemapcrawler.cli.flags import command, sources, with_site_table
 from sitemapcrawler.cli.summary import finish
-from sitemapcrawler.cli.terminal import say, shown_progress
-from sitemapcrawler.dates import current_time, w3c
+from sitemapcrawler.cli.terminal import log, say, shown_progress
 from sitemapcrawler.errors import EXIT_INTERRUPTED, UsageError
 from sitemapcrawler.fleet.submit import named_broker, submit, wait_for
 from sitemapcrawler.fleet.task import WORKER_ONLY_OPTIONS, WorkerPolicy
@@ -28,11 +27,10 @@ MAX_SLOTS = 256
 _OWN_OPTIONS = ("chromium", "html_template", "upload", "after_publish", "webhook", "notify", "heartbeat")
 
 
-@click.command("submit", cls=GroupedCommand)
+@command("submit", *GROUPS, Group.FLEET, common="--broker --state --out")
 @click.argument("site")
 @click.option("--wait", is_flag=True, help="Show progress until the run ends, and exit as crawl would.")
 @click.option("--json", "as_json", is_flag=True, help="Print the run, or with --wait its summary, as JSON.")
-@takes(*GROUPS, Group.FLEET)
 def submit_command(site: str, wait: bool, as_json: bool, options: Options) -> int:
     """Queue a crawl of SITE for the workers. --workers says how many of them may crawl it at once.
 
@@ -57,7 +55,7 @@ def submit_command(site: str, wait: bool, as_json: bool, options: Options) -> in
     return finish(summary, as_json)
 
 
-@click.command("worker", cls=GroupedCommand)
+@command("worker", Group.FLEET, *_OWN_OPTIONS, "out", "state", "verbose", common="--broker --state --out")
 @click.option(
     "--slots",
     type=click.IntRange(1, MAX_SLOTS),
@@ -73,7 +71,6 @@ def submit_command(site: str, wait: bool, as_json: bool, options: Options) -> in
     metavar="SECONDS",
     help=f"How long a site is crawled before the next one gets a turn. Default: {DEFAULT_SLICE_SECONDS}.",
 )
-@takes(Group.FLEET, *_OWN_OPTIONS, "out", "state", "verbose")
 def worker_command(slots: int, seconds: int, options: Options) -> int:
     """Run the crawls queued in a Celery broker, until stopped. Their --out must be inside this --out.
 
@@ -106,9 +103,7 @@ def worker_command(slots: int, seconds: int, options: Options) -> int:
     logging.getLogger("sitemapcrawler").setLevel(logging.INFO)
     logging.captureWarnings(True)
     serve(policy, slots, seconds, stop)
-    if signal.SIGINT not in signals:
-        return 0
-    return EXIT_INTERRUPTED
+    return EXIT_INTERRUPTED if signal.SIGINT in signals else 0
 
 
 class _Log(logging.Handler):
@@ -119,8 +114,5 @@ class _Log(logging.Handler):
         self._has_tracebacks = options.verbose
 
     def emit(self, record: logging.LogRecord) -> None:
-        if self._has_tracebacks:
-            text = self.format(record)
-        else:
-            text = record.getMessage()
-        say(f"{w3c(current_time())} {text.strip()}")
+        text = self.format(record) if self._has_tracebacks else record.getMessage()
+        log(text.strip())

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from sitemapcrawler.cli.flags import GroupedCommand, takes
+from sitemapcrawler.cli.flags import command
 from sitemapcrawler.cli.terminal import say, shown_progress, warn
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.config import DEFAULT_CONFIG
@@ -13,11 +13,10 @@ from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.sample import take_sample
 from sitemapcrawler.system.shell import quote
 
-_GROUPS = (Group.SCOPE, Group.REQUESTS, Group.PACE)
-_SINGLE_OPTIONS = ("out", "now", "verbose")
+_TAKES = (Group.SCOPE, Group.REQUESTS, Group.PACE, "out", "now", "verbose")
 
 
-@click.command("init", cls=GroupedCommand)
+@command("init", *_TAKES, common="--out --public-url --auth")
 @click.argument("site")
 @click.option(
     "--output",
@@ -33,8 +32,7 @@ _SINGLE_OPTIONS = ("out", "now", "verbose")
     metavar="N",
     help="End the sample after about N requests. Default: 300.",
 )
-@takes(*_GROUPS, *_SINGLE_OPTIONS)
-def command(site: str, output: Path, max_requests: int, options: Options) -> None:
+def init_command(site: str, output: Path, max_requests: int, options: Options) -> None:
     """Crawl a sample of SITE, say what it needs, and write a commented config file for it.
 
     It publishes nothing, keeps no state, and never overwrites a file.
@@ -43,9 +41,13 @@ def command(site: str, output: Path, max_requests: int, options: Options) -> Non
     Example:
       sitemapcrawler init https://example.com/
     """
-    _check_output(output)
+    exists = f"{output} exists, and was left as it is. To compare, write another with --output FILE."
+    if os.path.lexists(output):
+        raise UsageError(exists)
+    if not os.path.isdir(output.parent):  # noqa: PTH112 (it raises no error for a name that is too long)
+        raise UsageError(f"There is no folder {output.parent} to write {output.name} in.")
     # The environment may name a webhook or an upload, which a sample must not use.
-    wanted = {name for name, about in ABOUT.items() if about.group in _GROUPS or name in _SINGLE_OPTIONS}
+    wanted = {name for name, about in ABOUT.items() if about.group in _TAKES or name in _TAKES}
     job = Job.of(site, Options.model_validate(options.model_dump(include=wanted)))
     address = str(job.folder or job.start)
     try:
@@ -53,7 +55,14 @@ def command(site: str, output: Path, max_requests: int, options: Options) -> Non
             sample = take_sample(job, max_requests, watch)
     except RefusedError as error:
         raise RefusedError(f"{error}\n{output} was not written.") from None
-    _write(output, starter_config.config_text(address, sample, job.options))
+    text = starter_config.config_text(address, sample, job.options)
+    try:
+        with output.open("x", encoding="utf-8", newline="\n") as file:
+            file.write(text)
+    except FileExistsError:
+        raise UsageError(exists) from None
+    except OSError as error:
+        raise RefusedError(f"Cannot write {output}: {error.strerror}. Name another with --output.") from None
 
     say(f"\n{starter_config.extent(sample)}\n")
     for section in starter_config.sections(sample, job.options):
@@ -63,32 +72,6 @@ def command(site: str, output: Path, max_requests: int, options: Options) -> Non
             topic = ""
     for warning in sample.summary.warnings:
         warn(warning)
-    if output == DEFAULT_CONFIG:
-        config = ""
-    else:
-        config = f" --config {quote(str(output))}"
+    config = "" if output == DEFAULT_CONFIG else f" --config {quote(str(output))}"
     say(f"\nWrote {output}. Read it, then run:", fg="green", bold=True)
     say(f"  sitemapcrawler crawl {quote(address)}{config}")
-
-
-def _check_output(output: Path) -> None:
-    if os.path.lexists(output):
-        raise _exists(output)
-    if not os.path.isdir(output.parent):  # noqa: PTH112 (it raises no error for a name that is too long)
-        raise UsageError(f"There is no folder {output.parent} to write {output.name} in.")
-
-
-def _write(output: Path, text: str) -> None:
-    try:
-        with output.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-    except FileExistsError:
-        raise _exists(output) from None
-    except OSError as error:
-        raise RefusedError(f"Cannot write {output}: {error.strerror}. Name another with --output.") from None
-
-
-def _exists(output: Path) -> UsageError:
-    return UsageError(
-        f"{output} exists, and was left as it is. To compare, write another with --output FILE."
-    )

@@ -49,6 +49,7 @@ COMMANDS_BY_JOB = {
 COMMANDS = [name for commands in COMMANDS_BY_JOB.values() for name in commands]
 # Any other command is in the module of its own name.
 _SHARED_MODULES = {
+    **dict.fromkeys(("explain", "pages", "history"), "questions"),
     **dict.fromkeys(("check", "redirects"), "audit"),
     **dict.fromkeys(("list", "diff", "repair"), "sitemaps"),
     **dict.fromkeys(("cancel", "copy-state"), "status"),
@@ -64,8 +65,8 @@ class _LazyGroup(click.Group):
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"sitemapcrawler.cli.{_SHARED_MODULES.get(cmd_name, cmd_name)}")
-        commands = {each.name: each for each in vars(module).values() if isinstance(each, click.Command)}
-        return commands[cmd_name]
+        command: click.Command = getattr(module, f"{cmd_name.replace('-', '_')}_command")
+        return command
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]

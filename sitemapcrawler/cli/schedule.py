@@ -10,35 +10,29 @@ from typing import Any
 
 import click
 
+from sitemapcrawler.audits.report import require_known_codes
 from sitemapcrawler.cli.crawl import GROUPS
-from sitemapcrawler.cli.flags import GroupedCommand, sources, takes
+from sitemapcrawler.cli.flags import FILE, Command, sources
 from sitemapcrawler.cli.summary import delivery_lines, verdict
-from sitemapcrawler.cli.terminal import say
-from sitemapcrawler.dates import current_time, w3c
+from sitemapcrawler.cli.terminal import log
 from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.fleet.status_page import check_status_page, kept_fresh
 from sitemapcrawler.fleet.submit import named_broker, shared_state, submit
 from sitemapcrawler.fleet.task import Task
 from sitemapcrawler.options.config import DEFAULT_CONFIG, environment
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
-from sitemapcrawler.reports.crawl_outputs import write_crawl_outputs
+from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
+from sitemapcrawler.runs.begin import check
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import attempt_job, failure_summary
-from sitemapcrawler.schedule.alerts import RECIPIENT_KEYS, AlertedError, alert, clear_alert, recipients_of
+from sitemapcrawler.schedule.alerts import AlertedError, config_alerts
 from sitemapcrawler.schedule.audits import run_audit
 from sitemapcrawler.schedule.cadence import read_interval
 from sitemapcrawler.schedule.recipes import RECIPES, Call
 from sitemapcrawler.schedule.scheduler import Scheduler
 from sitemapcrawler.schedule.site_file import SiteFile
-from sitemapcrawler.schedule.sites import (
-    ScheduledSite,
-    check_on_this_machine,
-    check_options,
-    naming,
-    read_sites,
-    require_sites,
-    tables_of,
-)
+from sitemapcrawler.schedule.sites import ScheduledSite, naming, read_sites, tables_of
+from sitemapcrawler.store.database import Database, is_server
 from sitemapcrawler.system.processes import STOP_SIGNALS
 from sitemapcrawler.text import counted, without_passwords
 
@@ -46,49 +40,35 @@ DEFAULT_JOBS = 4
 MAX_JOBS = 64
 MAX_LOG_BYTES = 10 * 1024 * 1024
 _EDIT_NOT_TAKEN = "The edited config file was not taken. The sites run as before."
+_EXAMPLE = '[[site]]\nurl = "https://example.com/"\nout = "public"\nevery = "6h"'
 
 
-class _AlertingCommand(GroupedCommand):
+class _AlertingCommand(Command):
     """A fault in the config file stops every site, and nobody reads a timer's output."""
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except SitemapCrawlerError as error:
-            is_by_hand = ctx.params["recipe"] or ctx.params["only_site"] or sys.stderr.isatty()
-            if not is_by_hand:
+            if not (ctx.params["recipe"] or ctx.params["only_site"]):
                 _alert_about_config(f"No site was run. {error}")
             raise
 
 
 def _alert_about_config(message: str) -> None:
-    for recipient in _recipients():
-        warning = alert(_config_name(), message, recipient)
-        if warning:
-            log(f"Warning: {warning}")
+    if not sys.stderr.isatty():
+        for alert in config_alerts(click.get_current_context().params):
+            alert.post(message, log)
 
 
 def _on_edit(fault: str | None) -> None:
     log_edit(fault)
-    if fault and not sys.stderr.isatty():
+    if fault:
         _alert_about_config(f"{_EDIT_NOT_TAKEN} {fault}")
 
 
 def log_edit(fault: str | None) -> None:
-    if fault:
-        log(f"Warning: {_EDIT_NOT_TAKEN} {fault}")
-    else:
-        log("Read the edited config file.")
-
-
-def _config_name() -> str:
-    return str((click.get_current_context().params["config"] or DEFAULT_CONFIG).absolute())
-
-
-def _recipients() -> list[Options]:
-    flags = click.get_current_context().params
-    given = {key: flags[key] or environment().values.get(key) for key in RECIPIENT_KEYS}
-    return recipients_of(Path(_config_name()), {key: value for key, value in given.items() if value})
+    log(f"Warning: {_EDIT_NOT_TAKEN} {fault}" if fault else "Read the edited config file.")
 
 
 def _log_to(context: click.Context, parameter: click.Parameter, path: Path | None) -> None:
@@ -134,7 +114,7 @@ class StopSignals:
             self.stop.set()
 
 
-@click.command("schedule", cls=_AlertingCommand)
+@click.command("schedule", cls=_AlertingCommand, takes=(*GROUPS, "broker"), common="--config")
 @click.option("--once", is_flag=True, help="Run the sites that are due, and exit.")
 @click.option(
     "--early",
@@ -147,26 +127,23 @@ class StopSignals:
 @click.option(
     "--print",
     "recipe",
-    type=click.Choice(["systemd", "cron", "github", "windows", "launchd"], case_sensitive=False),
+    type=click.Choice(RECIPES, case_sensitive=False),
     is_eager=True,
     help="Print a timer setup for that system, which calls schedule --once.",
 )
 @click.option(
     "--log",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
+    type=FILE,
     callback=_log_to,
     expose_value=False,
     help="Append the log to this file, in place of stderr.",
 )
 @click.option(
     "--status-page",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
+    type=FILE,
     help="Write the HTML status page of all sites to this file, and keep it up to date.",
 )
-@takes(*GROUPS, "broker")
-def command(
+def schedule_command(
     once: bool,
     early: timedelta | None,
     only_site: str | None,
@@ -189,7 +166,11 @@ def command(
       sitemapcrawler schedule --print systemd
     """
     config, overrides = sources()
-    require_sites(config)
+    if not (config.path and config.sites):
+        problem = f"There is no {DEFAULT_CONFIG} here, and no --config."
+        if config.path:
+            problem = f"{config.path} has no [[site]] table."
+        raise UsageError(f"{problem} schedule takes its sites from a config file like this:\n\n{_EXAMPLE}")
     sites = read_sites(config, overrides)
     if only_site and recipe:
         raise UsageError("--run does not go with --print, whose timer runs every site when it is due.")
@@ -199,22 +180,19 @@ def command(
     if recipe or not once:
         for site in sites:
             _refuse_fixed_time(site)
-    site_jobs = [site.job for site in sites]
     if status_page:
-        check_status_page("--status-page", status_page, site_jobs, [config.path])
-    if recipe and config.path:
+        check_status_page("--status-page", status_page, [site.job for site in sites], [config.path])
+    if recipe:
         flags = list(_flags_to_print({**overrides[-1].values, "jobs": jobs, "status_page": status_page}))
         click.echo(RECIPES[recipe](Call(config.path, sites, flags)))
         return 0
     if only_site:
         sites = tables_of(only_site, sites)
     can_run = [_can_run(site) for site in sites]
-    for recipient in _recipients():
-        clear_alert(_config_name(), recipient)
+    for alert in config_alerts(click.get_current_context().params):
+        alert.clear()
     signals = StopSignals()
-    file = None
-    if config.path and not once:
-        file = SiteFile(config.path, overrides, check_lasting_table, _on_edit)
+    file = None if once else SiteFile(config.path, overrides, check_lasting_table, _on_edit)
     scheduler = Scheduler(
         file.sites if file else lambda: sites, start, log, jobs or DEFAULT_JOBS, signals.stop
     )
@@ -238,12 +216,17 @@ def _refuse_fixed_time(site: ScheduledSite) -> None:
 
 
 def _check_table(site: ScheduledSite) -> None:
+    """Raise for what is wrong in the config file itself, and so stops the whole schedule."""
+    job = site.job
     with naming(site.place):
-        if _is_for_workers(site.job):
-            Task.of(_for_workers(site.job))
-            shared_state(site.job.options)
+        if _is_for_workers(job):
+            Task.of(_for_workers(job))
+            shared_state(job.options)
         else:
-            check_options(site.job)
+            require_known_codes(job.options.skip)
+            portable = job.options.but(render=False, html_template=None, upload=None, notify=(), git=None)
+            with suppress(RefusedError):
+                check(replace(job, options=portable))
 
 
 def check_lasting_table(site: ScheduledSite) -> None:
@@ -259,24 +242,30 @@ def _can_run(site: ScheduledSite) -> bool:
         return True
     try:
         with suppress(RefusedError):
-            check_on_this_machine(site.job)
+            _check_on_this_machine(site.job)
     except UsageError as error:
         log(f"Warning: {site.place}: {error}")
         return False
     return True
 
 
+def _check_on_this_machine(job: Job) -> None:
+    """Raise for what this machine lacks, perhaps only for now. Such a failure stops no other site."""
+    if job.folder and not job.folder.is_dir():
+        raise UsageError(f"There is no folder {job.folder}. Build the site, or correct its url.")
+    check(job)
+    check_crawl_outputs(job)
+    if not is_server(job.state):
+        Database(job.state).close()
+
+
 def start(site: ScheduledSite, stop: Event) -> str:
     job = site.job
     if _is_for_workers(job):
         return f"Handed to the workers as run {submit(_for_workers(job), named_broker(job.options)).id}."
-    check_on_this_machine(job)
+    _check_on_this_machine(job)
     if job.purpose != "crawl":
         return run_audit(job, site.sitemaps, stop)
-    return _crawl(job, stop)
-
-
-def _crawl(job: Job, stop: Event) -> str:
     try:
         summary = attempt_job(job, stop=stop)
     except RefusedError as error:
@@ -298,10 +287,6 @@ def _is_for_workers(job: Job) -> bool:
 def _for_workers(job: Job) -> Job:
     """Alerts are not submitted. These tell of a failed submission, and the workers have their own."""
     return replace(job, options=job.options.but(webhook=None, notify=()))
-
-
-def log(line: str) -> None:
-    say(f"{w3c(current_time())} {line}")
 
 
 def _flags_to_print(given: Mapping[str, object]) -> Iterator[str]:

@@ -11,14 +11,13 @@ import click
 
 from sitemapcrawler.audits.files.diff import Difference, differences
 from sitemapcrawler.audits.files.repair import repair
-from sitemapcrawler.cli.flags import GroupedCommand, takes
+from sitemapcrawler.cli.flags import address_flag, command, format_flag
 from sitemapcrawler.cli.terminal import MARKS, say, show, warn
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import STDIN, SitemapFile, Walk, sitemap_file
 from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.options.fields import Group, Options
-from sitemapcrawler.options.values import web_address
 from sitemapcrawler.sitemap.entry import IMAGE_NS, NEWS_NS, VIDEO_NS
 from sitemapcrawler.sitemap.extensions import is_alternate
 from sitemapcrawler.sitemap.read.records import FIELDS, Element, Fault, Kind, Record
@@ -27,19 +26,7 @@ from sitemapcrawler.text import counted, one_line
 _JSON_KEYS = {(IMAGE_NS, "image"): "images", (VIDEO_NS, "video"): "videos", (NEWS_NS, "news"): "news"}
 _ALWAYS_LISTS = ("tag", "price", "id", "content_segment_loc")
 
-
-def address_value(context: click.Context, flag: click.Parameter, text: str | None) -> str | None:
-    if text is None:
-        return None
-    try:
-        return web_address(text)
-    except ValueError as error:
-        raise click.BadParameter(f"it {error}") from None
-
-
-location_flag = click.option(
-    "--location", metavar="URL", callback=address_value, help="The address that the sitemap is served from."
-)
+location_flag = address_flag("--location", help="The address that the sitemap is served from.")
 follow_flag = click.option("--no-follow", is_flag=True, help="Read an index itself, and none of its parts.")
 
 
@@ -61,20 +48,11 @@ def _entry_as_json(record: Record, file: SitemapFile) -> str:
     return json.dumps({**fields_of(record), "file": file.name, "line": record.line_of("loc")})
 
 
-_LIST_FORMATS = {"text": _entry_as_text, "jsonl": _entry_as_json}
-
-
-@click.command("list", cls=GroupedCommand)
+@command("list", "column", Group.REQUESTS)
 @click.argument("source")
-@click.option(
-    "--format",
-    type=click.Choice(list(_LIST_FORMATS), case_sensitive=False),
-    default="text",
-    help="With jsonl, every field of each entry. Default: text.",
-)
+@format_flag("text", "jsonl", help="With jsonl, every field of each entry.")
 @location_flag
 @follow_flag
-@takes("column", Group.REQUESTS)
 def list_command(source: str, format: str, location: str | None, no_follow: bool, options: Options) -> None:
     """Print a sitemap's URLs as they are written, one a line. A broken sitemap is read as far as possible.
 
@@ -87,7 +65,8 @@ def list_command(source: str, format: str, location: str | None, no_follow: bool
       sitemapcrawler list sitemap.xml.gz --format jsonl
     """
     start, fetcher = opened(source, location, options, TableOptions(options.column))
-    shown, faults = _LIST_FORMATS[format], 0
+    shown = _entry_as_text if format == "text" else _entry_as_json
+    faults = 0
     for file, events in Walk(fetcher, not no_follow).files(start):
         for event in events:
             if isinstance(event, Record):
@@ -132,19 +111,10 @@ def _differences_as_json(found: Iterable[Difference]) -> None:
     print(f'\n], "summary": {summary}}}')
 
 
-_DIFF_FORMATS = {"text": _differences_as_text, "json": _differences_as_json}
-
-
-@click.command("diff", cls=GroupedCommand)
+@command("diff", "column", "public_url", Group.REQUESTS)
 @click.argument("old")
 @click.argument("new")
-@click.option(
-    "--format",
-    type=click.Choice(list(_DIFF_FORMATS), case_sensitive=False),
-    default="text",
-    help="Default: text.",
-)
-@takes("column", "public_url", Group.REQUESTS)
+@format_flag("text", "json")
 def diff_command(old: str, new: str, format: str, options: Options) -> None:
     """Print the URLs that NEW adds (+), removes (-) or gives another lastmod (~). No page is requested.
 
@@ -164,15 +134,15 @@ def diff_command(old: str, new: str, format: str, options: Options) -> None:
     if old_file.is_remote and new_file.is_remote:
         # Credentials go to one origin only: that of NEW, which may be a private staging site.
         old_fetcher = new_fetcher
-    _DIFF_FORMATS[format](differences((old_file, old_fetcher), (new_file, new_fetcher)))
+    write = _differences_as_text if format == "text" else _differences_as_json
+    write(differences((old_file, old_fetcher), (new_file, new_fetcher)))
     for note in (*old_file.notes(), *new_file.notes()):
         warn(note)
 
 
-@click.command("repair", cls=GroupedCommand)
+@command("repair", "out", "max_urls_per_file", "max_bytes_per_file", Group.REQUESTS, "now", common="--out")
 @click.argument("source")
 @location_flag
-@takes("out", "max_urls_per_file", "max_bytes_per_file", Group.REQUESTS, "now")
 def repair_command(source: str, location: str | None, options: Options) -> None:
     """Write a valid sitemap.xml in --out from a broken sitemap, and report each change.
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 from pydantic import TypeAdapter
 
-from sitemapcrawler.cli.flags import GroupedCommand, sources, takes
+from sitemapcrawler.cli.flags import FILE, command, sources
 from sitemapcrawler.cli.terminal import say, show
 from sitemapcrawler.dates import current_time, w3c
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.fleet.status import EndedRun, OpenRun, SiteStatus, statuses
+from sitemapcrawler.fleet.status import SiteStatus, statuses
 from sitemapcrawler.options.config import Source, gather
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.runs.states import default_state, holds, known_site
@@ -25,7 +25,7 @@ from sitemapcrawler.text import counted
 _HEADINGS = ("site", "last run", "progress", "next run")
 
 
-@click.command("status", cls=GroupedCommand)
+@command("status", "state", "public_url", Group.FLEET)
 @click.argument("site", required=False)
 @click.option("--json", "as_json", is_flag=True, help="One JSON object a site. The same as --format json.")
 @click.option(
@@ -33,13 +33,7 @@ _HEADINGS = ("site", "last run", "progress", "next run")
     type=click.Choice(["text", "json", "html"], case_sensitive=False),
     help="html is one page for all sites, with their history and open problems. Default: text.",
 )
-@click.option(
-    "--output",
-    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
-    metavar="FILE",
-    help="With --format html, write the page to this file, not to stdout.",
-)
-@takes("state", "public_url", Group.FLEET)
+@click.option("--output", type=FILE, help="With --format html, write the page to this file, not to stdout.")
 def status_command(
     site: str | None, as_json: bool, format: str | None, output: Path | None, options: Options
 ) -> None:
@@ -120,47 +114,31 @@ def _read(state: str) -> list[SiteStatus]:
 
 
 def _table(found: Sequence[SiteStatus]) -> None:
-    rows = [
-        (
-            one.site,
-            _last(one.last_run),
-            _progress(one.current_run),
-            w3c(one.next_run) if one.next_run else "-",
-        )
-        for one in found
-    ]
+    rows = list(map(_cells, found))
     widths = [max(map(len, column)) for column in zip(_HEADINGS, *rows, strict=True)]
-
-    def line(cells: Sequence[str]) -> str:
-        return "  ".join(map(str.ljust, cells, widths)).rstrip()
-
-    show(line(_HEADINGS), bold=True)
+    show("  ".join(map(str.ljust, _HEADINGS, widths)).rstrip(), bold=True)
     for status, row in zip(found, rows, strict=True):
-        show(line(row))
+        show("  ".join(map(str.ljust, row, widths)).rstrip())
         if status.last_run and status.last_run.error:
             show("  " + status.last_run.error.replace("\n", " "), fg="red")
 
 
-def _last(run: EndedRun | None) -> str:
-    if run is None:
-        return "-"
-    if run.error:
-        return f"{w3c(run.now)} {run.status}"
-    return f"{w3c(run.now)} {run.status}, {counted(run.listed, 'URL')}"
+def _cells(status: SiteStatus) -> tuple[str, ...]:
+    last, current = status.last_run, status.current_run
+    ended = progress = "-"
+    if last:
+        ended = f"{w3c(last.now)} {last.status}"
+        if not last.error:
+            ended += f", {counted(last.listed, 'URL')}"
+    if current:
+        progress = f"{current.status}: {current.done:,} done, {current.queued:,} to go"
+        if current.workers:
+            progress += f", {counted(current.workers, 'worker')}"
+    return status.site, ended, progress, w3c(status.next_run) if status.next_run else "-"
 
 
-def _progress(run: OpenRun | None) -> str:
-    if run is None:
-        return "-"
-    workers = ""
-    if run.workers:
-        workers = f", {counted(run.workers, 'worker')}"
-    return f"{run.status}: {run.done:,} done, {run.queued:,} to go{workers}"
-
-
-@click.command("cancel", cls=GroupedCommand)
+@command("cancel", "state", "public_url", Group.FLEET)
 @click.argument("site")
-@takes("state", "public_url", Group.FLEET)
 def cancel_command(site: str, options: Options) -> None:
     """End the unfinished crawl or audit of SITE, whether it is queued, running or interrupted.
 
@@ -186,12 +164,11 @@ def cancel_command(site: str, options: Options) -> None:
         say(f"No run of {known.root} is unfinished, so nothing was cancelled.")
 
 
-@click.command("copy-state", cls=GroupedCommand)
+@command("copy-state", "state", "public_url")
 @click.argument("site")
 @click.option(
     "--to", required=True, metavar="URL|FILE", help="The state to copy into. It may hold other sites."
 )
-@takes("state", "public_url")
 def copy_state_command(site: str, to: str, options: Options) -> None:
     """Copy all that is known of SITE into another state, such as the workers' PostgreSQL.
 

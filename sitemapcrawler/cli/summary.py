@@ -2,15 +2,18 @@
 
 import click
 
-from sitemapcrawler.cli.terminal import say, say_changes, say_files, warn
+from sitemapcrawler.cli.terminal import MARKS, say, warn
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.records.page import Outcome
-from sitemapcrawler.records.summary import Status, Summary
+from sitemapcrawler.records.summary import MAX_URLS_NAMED, PublishedFile, Status, Summary
 from sitemapcrawler.text import counted, shortened
 
 _MAX_URL_LENGTH = 160
 _REASONS_SHOWN = 2
 _BROKEN_LINKS_SHOWN = 5
+_FILES_SHOWN = 10
+_DELETED_SHOWN = 3
+_URLS_SHOWN = 20
 _VERDICTS = {
     Status.PUBLISHED: "Published",
     Status.UNCHANGED: "Nothing changed:",
@@ -22,15 +25,13 @@ def finish(summary: Summary, as_json: bool) -> int:
     """Show the summary, and give the exit code."""
     _say_outcomes(summary)
     _say_broken_links(summary)
-    say_patterns(summary)
+    _say_patterns(summary)
     for advice in summary.advice:
-        say()
-        for line in advice.splitlines():
-            say(line)
+        say(f"\n{advice}")
     if summary.out and summary.files:
         say()
-        say_files(summary.out, summary.files, summary.deleted_files, summary.status is Status.DRY_RUN)
-    say_changes(summary)
+        say_files(summary)
+    _say_changes(summary)
     for line in delivery_lines(summary):
         say(f"  {line}")
     if summary.warnings:
@@ -44,9 +45,7 @@ def finish(summary: Summary, as_json: bool) -> int:
         say(verdict(summary), fg="green", bold=True)
     if as_json:
         click.echo(summary.to_json())
-    if not summary.error:
-        return 0
-    return RefusedError.exit_code
+    return RefusedError.exit_code if summary.error else 0
 
 
 def verdict(summary: Summary) -> str:
@@ -90,7 +89,7 @@ def _say_broken_links(summary: Summary) -> None:
         say(f"  and {more:,} more: sitemapcrawler pages {summary.site} --outcome not-found")
 
 
-def say_patterns(summary: Summary) -> None:
+def _say_patterns(summary: Summary) -> None:
     if not summary.patterns:
         return
     say()
@@ -98,3 +97,48 @@ def say_patterns(summary: Summary) -> None:
     for pattern in summary.patterns:
         example = shortened(pattern.example, _MAX_URL_LENGTH)
         say(f"{pattern.requests:>9,}{pattern.listed:>9,}  {pattern.glob}  ({example})")
+
+
+def say_files(summary: Summary) -> None:
+    files, deleted = summary.files, summary.deleted_files
+    if not files:
+        return
+    written, removed = "written", "Removed"
+    if summary.status is Status.DRY_RUN:
+        written, removed = "would change", "Would remove"
+    # Unnumbered files are chosen first, then numbered ones that changed. They keep their order.
+    ranked = sorted(files, key=lambda file: (_is_numbered(file), not file.changed))
+    shown, others = sorted(ranked[:_FILES_SHOWN], key=files.index), ranked[_FILES_SHOWN:]
+    rows = [
+        (file.name, counted(file.urls, "URL") if file.urls else "", written if file.changed else "unchanged")
+        for file in shown
+    ]
+    names, counts, states = (max(map(len, column)) for column in zip(*rows, strict=True))
+    say(f"Files in {summary.out}, and where to serve them:", bold=True)
+    for (name, count, state), file in zip(rows, shown, strict=True):
+        say(f"  {name:<{names}}  {count:>{counts}}  {state:<{states}}  {file.url}")
+    if others:
+        changed = sum(file.changed for file in others)
+        say(f"  and {len(others):,} more beside {files[0].name} ({changed:,} {written})")
+    if deleted:
+        listed = ", ".join(deleted[:_DELETED_SHOWN])
+        if len(deleted) > _DELETED_SHOWN:
+            listed += f" and {len(deleted) - _DELETED_SHOWN:,} more"
+        say(f"  {removed}, as no longer needed: {listed}")
+
+
+def _is_numbered(file: PublishedFile) -> bool:
+    return file.name.startswith("sitemap") and any(map(str.isdigit, file.name))
+
+
+def _say_changes(summary: Summary) -> None:
+    named = {"added": summary.added_urls, "changed": summary.changed_urls, "removed": summary.removed_urls}
+    if any(named.values()):
+        say()
+    for change, urls in named.items():
+        mark, colour = MARKS[change]
+        for url in urls[:_URLS_SHOWN]:
+            say(f"  {mark} {url}", fg=colour)
+        if len(urls) > _URLS_SHOWN:
+            more = getattr(summary, change) - _URLS_SHOWN
+            say(f"  {mark} and {more:,} more {change}; --json lists up to {MAX_URLS_NAMED:,}")

@@ -9,7 +9,8 @@ import click
 
 from sitemapcrawler import urls
 from sitemapcrawler.cli import schedule
-from sitemapcrawler.cli.sitemaps import address_value
+from sitemapcrawler.cli.flags import FILE, address_flag
+from sitemapcrawler.cli.terminal import log
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.config import DEFAULT_CONFIG, environment, gather
 from sitemapcrawler.schedule.scheduler import Scheduler
@@ -23,9 +24,8 @@ USUAL_PORT = 8484
 @click.command("ui")
 @click.option(
     "--config",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     default=DEFAULT_CONFIG,
-    metavar="FILE",
     envvar="SITEMAPCRAWLER_CONFIG",
     help=f"The record of the sites. It is made if need be. Default: ./{DEFAULT_CONFIG}.",
 )
@@ -41,15 +41,12 @@ USUAL_PORT = 8484
     metavar="HOST",
     help=f"The address to listen on. One that others can reach needs {PASSWORD_VARIABLE}.",
 )
-@click.option(
-    "--origin",
-    metavar="URL",
-    callback=address_value,
-    help="The address that browsers use, behind a proxy with TLS. It needs the password too.",
+@address_flag(
+    "--origin", help="The address that browsers use, behind a proxy with TLS. It needs the password too."
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 @schedule.jobs_flag
-def command(
+def ui_command(
     config: Path, port: int | None, host: str, origin: str | None, no_browser: bool, jobs: int | None
 ) -> int:
     """Open the app in a browser, and keep the sites of the config file fresh for as long as it is up.
@@ -64,11 +61,9 @@ def command(
     gather(environment())
     file = SiteFile(config, [environment()], schedule.check_lasting_table, schedule.log_edit)
     if file.fault:
-        schedule.log(f"Warning: No site runs until the config file is mended. {file.fault}")
+        log(f"Warning: No site runs until the config file is mended. {file.fault}")
     signals = schedule.StopSignals()
-    scheduler = Scheduler(
-        file.sites, schedule.start, schedule.log, jobs or schedule.DEFAULT_JOBS, signals.stop
-    )
+    scheduler = Scheduler(file.sites, schedule.start, log, jobs or schedule.DEFAULT_JOBS, signals.stop)
     with _listen(host, port) as listener:
         port = listener.getsockname()[1]
         with serving(App(file, scheduler, signals.stop).behind_gate(access, port), listener):
@@ -78,7 +73,7 @@ def command(
                 # Some browsers return only when their window is closed.
                 Thread(target=webbrowser.open, args=(address,), daemon=True).start()
             scheduler.run_until_stopped()
-    schedule.log("Stopped.")
+    log("Stopped.")
     return signals.exit_code
 
 

@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.options.fields import ABOUT, Options, Rule, key_of
+from sitemapcrawler.options.fields import ABOUT, FIELD_OF_KEY, Options, Rule, key_of
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.scope import root_of
 from sitemapcrawler.system.files import is_path
@@ -24,18 +24,15 @@ from sitemapcrawler.text import did_you_mean
 
 DEFAULT_CONFIG = Path("sitemapcrawler.toml")
 MAX_CONFIG_BYTES = 8 * 1024 * 1024
-TIMING_KEYS = ("every", "cron", "timezone", "time-zone", "tz")
+ZONE_KEYS = ("timezone", "time-zone", "tz")
+TIMING_KEYS = ("every", "cron", *ZONE_KEYS)
+ADDRESS_KEYS = ("url", "site")
+CREDENTIAL_KEYS = ("auth", "header")
 
-_FIELDS = {key_of(name): name for name in Options.model_fields}
 _PATH_METAVARS = ("FILE", "DIR", "FILE|URL", "FILE.xlsx|DIR")
 _PATH_FIELDS = [name for name, about in ABOUT.items() if about.metavar in _PATH_METAVARS]
 _BACKSLASH_IN_QUOTES = re.compile(r'= ?"[\w:. -]{0,260}\\')
 _BACKSLASH_ADVICE = r" In a config file, put a Windows path in single quotes: out = 'C:\site\public'"
-
-
-ADDRESS_KEYS = ("url", "site")
-_JOBS = ("crawl", "audit")
-_CREDENTIAL_KEYS = ("auth", "header")
 _DELIVERY_KEYS = ("upload", "after-publish", "verify", "indexnow-key", "heartbeat")
 _STARTS_WITH_HOST = re.compile(r"localhost(/|$)|[\w-]+[.:][^/]|\[")
 
@@ -44,7 +41,7 @@ _STARTS_WITH_HOST = re.compile(r"localhost(/|$)|[\w-]+[.:][^/]|\[")
 class Source:
     """Values from one place, by key, and how a message names a key there (``--{}``)."""
 
-    values: Mapping[str, Any]
+    values: Mapping[str, Any] = field(default_factory=dict)
     label: str = "{}"
     folder: Path = field(default_factory=Path)
     """What relative paths start from."""
@@ -57,10 +54,10 @@ class Source:
 class Config:
     """A config file: its top-level options, and its ``[[site]]`` tables."""
 
-    defaults: Source = field(default_factory=lambda: Source({}))
+    defaults: Source = field(default_factory=Source)
     sites: tuple[Source, ...] = ()
     path: Path | None = None
-    timing: Source = field(default_factory=lambda: Source({}))
+    timing: Source = field(default_factory=Source)
     """The top-level keys that say when sites run, which only ``schedule`` reads."""
 
 
@@ -100,9 +97,7 @@ def parse_config(text: str, path: Path) -> Config:
     try:
         values = spelled(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = ""
-        if _BACKSLASH_IN_QUOTES.search(text):
-            advice = _BACKSLASH_ADVICE
+        advice = _BACKSLASH_ADVICE if _BACKSLASH_IN_QUOTES.search(text) else ""
         raise UsageError(f"{path} is not valid TOML: {error}.{advice}") from None
     tables = values.pop("site", [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
@@ -128,18 +123,14 @@ def gather(*sources: Source) -> Options:
     names: dict[str, str] = {}
     for source in sources:
         for key, value in spelled(source.values).items():
-            if key not in _FIELDS:
-                known = [other for other in (*_FIELDS, *TIMING_KEYS, "site") if other != key]
+            if key not in FIELD_OF_KEY:
+                known = [other for other in (*FIELD_OF_KEY, *TIMING_KEYS, "site") if other != key]
                 raise UsageError(f"{source.name(key)} is not an option.{did_you_mean(key, known)}")
-            name = _FIELDS[key]
+            name = FIELD_OF_KEY[key]
             names[name] = source.name(key)
             values[name] = _resolved_against(name, value, source.folder)
-            if name in _PATH_FIELDS and not _can_name_a_file(str(value)):
-                raise UsageError(f"{names[name]} has a character that file names cannot have in this locale.")
-            if name in _PATH_FIELDS and "://" not in str(value) and not is_path(str(value)):
-                raise UsageError(
-                    f"{names[name]}: {str(value)!r} is a name that Windows does not allow.{_BACKSLASH_ADVICE}"
-                )
+            if name in _PATH_FIELDS:
+                _check_path(names[name], str(value))
     try:
         return Options.model_validate(values)
     except ValidationError as error:
@@ -160,11 +151,15 @@ def _is_file_in(folder: Path, name: object) -> bool:
     return isinstance(name, str | Path) and "://" not in str(name) and (folder / name).is_file()
 
 
-def _can_name_a_file(text: str) -> bool:
+def _check_path(named: str, text: str) -> None:
     try:
-        return b"\0" not in os.fsencode(text)
+        is_encodable = b"\0" not in os.fsencode(text)
     except UnicodeEncodeError:
-        return False
+        is_encodable = False
+    if not is_encodable:
+        raise UsageError(f"{named} has a character that file names cannot have in this locale.")
+    if "://" not in text and not is_path(text):
+        raise UsageError(f"{named}: {text!r} is a name that Windows does not allow.{_BACKSLASH_ADVICE}")
 
 
 def _error_message(fault: ErrorDetails, names: Mapping[str, str]) -> str:
@@ -180,17 +175,8 @@ def _error_message(fault: ErrorDetails, names: Mapping[str, str]) -> str:
             keys = map(key_of, Rule.model_fields)
             return f"{rule} has an unknown key, {within[1]}.{did_you_mean(within[1], keys)}"
         return f"{rule}: {' '.join([*within[1:], problem])}."
-    if fault["type"] == "string_pattern_mismatch":
-        problem = _PATTERNS_IN_WORDS[name]
     value = "the value" if ABOUT[name].secret else repr(fault["input"])
     return f"{names[name]}: {value} {problem}."
-
-
-_PATTERNS_IN_WORDS = {
-    "auth": "should look like USER:PASSWORD",
-    "user_agent": "should be printable ASCII",
-    "indexnow_key": "should be 8 to 128 letters, digits and hyphens",
-}
 
 
 def place_of(table: Source) -> str:
@@ -204,7 +190,7 @@ def address_in(table: Source) -> str:
 
 def is_audit(table: Source) -> bool:
     job = str(table.values.get("job", "crawl")).strip().lower()
-    if job not in _JOBS:
+    if job not in ("crawl", "audit"):
         raise UsageError(f'{table.name("job")}: {table.values["job"]!r} should be "crawl" or "audit".')
     return job == "audit"
 
@@ -256,7 +242,7 @@ def options_by_hand(
     said, left_out = f"Using the options of {place_of(table)}.", set(leave_out)
     if not is_same_origin(table):
         # The credentials are for another host: the table may name staging, while the public site is crawled.
-        left_out.update(_CREDENTIAL_KEYS)
+        left_out.update(CREDENTIAL_KEYS)
     if not writes_out(table):
         # A trial in another folder must not go live, nor tell a monitor that the real crawl has run.
         steps = [key for key in _DELIVERY_KEYS if key in table.values or key in config.defaults.values]

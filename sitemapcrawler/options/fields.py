@@ -14,21 +14,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from sitemapcrawler import urls
-from sitemapcrawler.options.values import (
-    AddressWithLogin,
-    AnyCase,
-    CommaSeparated,
-    Duration,
-    Glob,
-    Header,
-    HostName,
-    LocalPath,
-    Moment,
-    Percent,
-    Repeatable,
-    UploadAddress,
-    WebAddress,
-)
+from sitemapcrawler.options import values
+from sitemapcrawler.options.values import AnyCase, CommaSeparated, Duration, Glob, LocalPath, Repeatable
 from sitemapcrawler.sitemap.entry import ChangeFreq
 from sitemapcrawler.sitemap.limits import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
 from sitemapcrawler.version import VERSION
@@ -117,7 +104,7 @@ class Rule(_Table):
 
 class Options(_Table):
     # fmt: off
-    public_url: WebAddress | None = _option(
+    public_url: values.WebAddress | None = _option(
         Group.SCOPE, "URL", "The site's public address, when you crawl a staging site or a folder.")
     include: Annotated[tuple[Glob, ...], Repeatable] = _option(
         Group.SCOPE, "GLOB", "List only the pages that match; others are still crawled. Repeatable.", ())
@@ -147,17 +134,16 @@ class Options(_Table):
     chromium: LocalPath | None = _option(
         Group.SCOPE, "FILE", "The browser for --render, if it is not on PATH.")
 
-    header: Annotated[tuple[Header, ...], Repeatable] = _option(
+    header: Annotated[tuple[values.Header, ...], Repeatable] = _option(
         Group.REQUESTS, "'NAME: VALUE'", "A header or cookie, for the site's own origin only. Repeatable.",
         (), secret=True)
-    auth: str | None = _option(
-        Group.REQUESTS, "USER:PASSWORD", "Basic authentication, for the site's own origin only.",
-        pattern=":", secret=True)
+    auth: values.Login | None = _option(
+        Group.REQUESTS, "USER:PASSWORD", "Basic authentication, for the site's own origin only.", secret=True)
     cookies: Annotated[Literal["visit", "keep"] | None, AnyCase] = _option(
         Group.REQUESTS, "visit|keep",
         "Keep cookies for one page's visit, or the whole crawl. Default: keep with credentials, else visit.")
-    user_agent: str | None = _option(
-        Group.REQUESTS, "TEXT", "What to send in place of sitemapcrawler/VERSION.", pattern=r"^[ -~]+$")
+    user_agent: values.UserAgent | None = _option(
+        Group.REQUESTS, "TEXT", "What to send in place of sitemapcrawler/VERSION.")
     insecure: bool = _option(
         Group.REQUESTS, None, "Accept any TLS certificate, and old ciphers.", False)
     timeout: float = _option(
@@ -210,7 +196,7 @@ class Options(_Table):
         Group.FILES, "FILE", "Your own Jinja template for the HTML sitemap.")
     robots: Annotated[Literal["write", "leave"], AnyCase] = _option(
         Group.FILES, "write|leave", "Whether --out gets a robots.txt that names the sitemap.", "write")
-    max_loss: Annotated[float, Percent] = _option(
+    max_loss: Annotated[float, values.Percent] = _option(
         Group.FILES, "PERCENT", "Refuse to publish if more of the URLs would go.", 30, ge=0, le=100)
     require: Annotated[tuple[str, ...], Repeatable] = _option(
         Group.FILES, "PATH", "Refuse to publish unless this page is listed. Repeatable.", ())
@@ -228,7 +214,7 @@ class Options(_Table):
     keep_runs: int = _option(
         Group.RECRAWLS, "N", "How many runs the history keeps.", 50, ge=1)
 
-    upload: UploadAddress | None = _option(
+    upload: values.UploadAddress | None = _option(
         Group.NOTICES, "URL", "Copy the changed files to s3://, gs://, sftp://, ftp:// or ftps://.",
         secret=True)
     verify: bool = _option(
@@ -237,18 +223,18 @@ class Options(_Table):
         Group.NOTICES, "TIME", "How long --verify waits for a cache or a deploy.", timedelta(seconds=20))
     after_publish: str | None = _option(
         Group.NOTICES, "COMMAND", "A shell command, such as an upload, for when files change.", secret=True)
-    webhook: AddressWithLogin | None = _option(
+    webhook: values.AddressWithLogin | None = _option(
         Group.NOTICES, "URL", "Where to post the summary of a run that failed or was refused.", secret=True)
     notify: Annotated[tuple[str, ...], Repeatable] = _option(
         Group.NOTICES, "URL", "A chat or mailbox to alert too, as an address for Apprise. Repeatable.",
         (), secret=True)
     alert_on: Annotated[Literal["failure", "warning"], AnyCase] = _option(
         Group.NOTICES, "failure|warning", "With warning, a run with warnings is an alert too.", "failure")
-    heartbeat: AddressWithLogin | None = _option(
+    heartbeat: values.AddressWithLogin | None = _option(
         Group.NOTICES, "URL", "An address to request after each run that ends with exit 0.", secret=True)
-    indexnow_key: str | None = _option(
-        Group.NOTICES, "KEY", "Announce changed URLs through IndexNow.", pattern=r"^[A-Za-z0-9-]{8,128}$")
-    indexnow_endpoint: WebAddress = _option(
+    indexnow_key: values.IndexNowKey | None = _option(
+        Group.NOTICES, "KEY", "Announce changed URLs through IndexNow.")
+    indexnow_endpoint: values.WebAddress = _option(
         Group.NOTICES, "URL", "Where IndexNow posts go.", "https://api.indexnow.org/indexnow")
     report: LocalPath | None = _option(
         Group.NOTICES, "FILE", "Write an HTML report of the crawl.")
@@ -259,7 +245,7 @@ class Options(_Table):
         Group.AUDIT, None, "Request only the listed URLs and their redirects.", False)
     sample: int | None = _option(
         Group.AUDIT, "N", "Request only N listed URLs, spread over the parts.", ge=1)
-    host: Annotated[tuple[HostName, ...], CommaSeparated] = _option(
+    host: Annotated[tuple[values.HostName, ...], CommaSeparated] = _option(
         Group.AUDIT, "HOST", "Another host whose listed URLs and alternates are checked. Repeatable.", ())
     known: Annotated[tuple[str, ...], Repeatable] = _option(
         Group.AUDIT, "FILE|URL", "URLs known from elsewhere, which a sitemap should list. Repeatable.", ())
@@ -278,7 +264,7 @@ class Options(_Table):
     state: str | None = _option(
         Group.GENERAL, "FILE|URL", "A SQLite file or postgresql:// URL. Default: in your state folder.",
         min_length=1, secret=True)
-    now: Moment | None = _option(
+    now: values.Moment | None = _option(
         Group.GENERAL, "TIME", "Act as if it were this time, such as 2026-06-15T12:00:00Z.")
     verbose: bool = _option(
         Group.GENERAL, None, "Show Scrapy's log.", False)
@@ -308,18 +294,15 @@ class Options(_Table):
     @cached_property
     def private_headers(self) -> dict[str, str]:
         """The headers that only the site's own origin may see."""
+        headers = {}
         if self.auth:
-            headers = {"Authorization": f"Basic {b64encode(self.auth.encode()).decode()}"}
-        else:
-            headers = {}
+            headers["Authorization"] = f"Basic {b64encode(self.auth.encode()).decode()}"
         for header in self.header:
             name, _, value = header.partition(":")
             name, value = name.title(), value.strip()
-            separator = "; " if name == "Cookie" else ", "
             if name in headers:
-                headers[name] = headers[name] + separator + value
-            else:
-                headers[name] = value
+                value = headers[name] + ("; " if name == "Cookie" else ", ") + value
+            headers[name] = value
         return headers
 
     @cached_property
@@ -342,3 +325,5 @@ ABOUT: dict[str, About] = {
     for about in field.metadata
     if isinstance(about, About)
 }
+FIELD_OF_KEY = {key_of(name): name for name in Options.model_fields}
+SECRET_KEYS = {key_of(name) for name, about in ABOUT.items() if about.secret}

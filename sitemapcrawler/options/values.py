@@ -1,6 +1,7 @@
 """The kinds of value that options take, and how each is read from text."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Annotated, Any
@@ -15,13 +16,9 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 _DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hours?|d|days?|w|weeks?)")
 _UPLOAD_SCHEMES = ("s3", "gs", "sftp", "ftp", "ftps")
 _FTP_CERTIFICATE = re.compile(r"certificate=(?:none|(?:[0-9A-Fa-f]{2}:?){32})")
-_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f]*", re.ASCII)
-
-
-def _without_percent_sign(value: object) -> object:
-    if isinstance(value, str):
-        return value.strip().removesuffix("%").strip()
-    return value
+_HEADER = r"[\w!#$%&'*+.^`|~-]+:[^\x00-\x08\x0a-\x1f\x7f]*"
+_INDEXNOW_KEY = "[A-Za-z0-9-]{8,128}"
+_GLOB_PROBLEM = "is matched against the whole path, so it should start with / or *, as in /cart/*"
 
 
 def web_address(text: str) -> str:
@@ -74,18 +71,6 @@ def _address_with_login(text: str) -> str:
     return urls.resolve(_with_scheme(text), address) or address
 
 
-def _lowered(value: Any) -> Any:
-    if isinstance(value, str):
-        return value.strip().lower()
-    return value
-
-
-def _lines(value: Any) -> Any:
-    if isinstance(value, str):
-        return [line.strip() for line in value.splitlines() if line.strip()]
-    return value
-
-
 def _words(value: Any) -> Any:
     """``a,b``, ``["a", "b"]`` and ``["a,b"]`` are one list."""
     if not isinstance(value, list | tuple | set | frozenset):
@@ -112,26 +97,10 @@ def _positive(length: timedelta) -> timedelta:
 
 
 def _moment(value: Any) -> datetime:
-    moment: datetime | None
-    if isinstance(value, datetime):
-        moment = utc(value)
-    else:
-        moment = parse_date(str(value))
+    moment = utc(value) if isinstance(value, datetime) else parse_date(str(value))
     if moment is None or not 1971 <= moment.year <= 9000:
         raise ValueError("should be a time such as 2026-06-15T12:00:00Z")
     return moment
-
-
-def _header(text: str) -> str:
-    if not _HEADER.fullmatch(text):
-        raise ValueError("should look like 'Name: value'")
-    return text
-
-
-def _glob(text: str) -> str:
-    if not text.startswith(("/", "*")):
-        raise ValueError("is matched against the whole path, so it should start with / or *, as in /cart/*")
-    return text
 
 
 def _not_empty(value: Any) -> Any:
@@ -141,9 +110,22 @@ def _not_empty(value: Any) -> Any:
     return value
 
 
-Percent = BeforeValidator(_without_percent_sign)
-AnyCase = BeforeValidator(_lowered)
-Repeatable = BeforeValidator(_lines)
+def _if_text(read: Callable[[str], object]) -> BeforeValidator:
+    return BeforeValidator(lambda value: read(value) if isinstance(value, str) else value)
+
+
+def _matching(pattern: str, problem: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII | re.DOTALL):
+            raise ValueError(problem)
+        return text
+
+    return AfterValidator(check)
+
+
+Percent = _if_text(lambda text: text.strip().removesuffix("%").strip())
+AnyCase = _if_text(lambda text: text.strip().lower())
+Repeatable = _if_text(lambda text: [line.strip() for line in text.splitlines() if line.strip()])
 CommaSeparated = BeforeValidator(_words)
 
 Duration = Annotated[timedelta, BeforeValidator(_duration), AfterValidator(_positive)]
@@ -151,7 +133,10 @@ Moment = Annotated[datetime, BeforeValidator(_moment)]
 WebAddress = Annotated[str, AfterValidator(web_address)]
 UploadAddress = Annotated[str, AfterValidator(_upload_address)]
 AddressWithLogin = Annotated[str, AfterValidator(_address_with_login)]
-Header = Annotated[str, AfterValidator(_header)]
+Header = Annotated[str, _matching(_HEADER, "should look like 'Name: value'")]
+Login = Annotated[str, _matching("[^:]*:.*", "should look like USER:PASSWORD")]
+UserAgent = Annotated[str, _matching("[ -~]+", "should be printable ASCII")]
+IndexNowKey = Annotated[str, _matching(_INDEXNOW_KEY, "should be 8 to 128 letters, digits and hyphens")]
 HostName = Annotated[str, AfterValidator(_host_name)]
-Glob = Annotated[str, AfterValidator(_glob)]
+Glob = Annotated[str, _matching("[/*].*", _GLOB_PROBLEM)]
 LocalPath = Annotated[Path, BeforeValidator(_not_empty), AfterValidator(lambda path: path.expanduser())]

@@ -41,8 +41,12 @@ _TARGETS = {
 }
 
 
-def about(details: PageDetails, run: Run, *, with_path_and_change: bool = True) -> Iterator[tuple[str, str]]:
+def about(url: str, run: Run, scope: Scope, with_path_and_change: bool = True) -> Iterator[tuple[str, str]]:
     """The app draws the click path and the last change itself."""
+    details = Pages(run).find([url]).get(url)
+    if details is None:
+        yield from _about_unknown(url, scope, Pages(run))
+        return
     page = details.page
     is_crawl = run.site.purpose is Purpose.CRAWL
     outcome: str = page.outcome
@@ -79,10 +83,8 @@ def about(details: PageDetails, run: Run, *, with_path_and_change: bool = True) 
 def _about_entry(details: PageDetails) -> Iterator[tuple[str, str]]:
     page, memory = details.page, details.memory
     if page.outcome is Outcome.LISTED:
-        yield (
-            "lastmod",
-            _value(page.lastmod and w3c(page.lastmod), details.lastmod_set_by or page.lastmod_source),
-        )
+        source = details.lastmod_set_by or page.lastmod_source
+        yield "lastmod", _value(page.lastmod and w3c(page.lastmod), source)
         yield "changefreq", _value(page.changefreq, details.changefreq_source)
         yield "priority", _value(page.priority, details.priority_source)
     elif page.outcome is Outcome.DUPLICATE:
@@ -128,7 +130,7 @@ def click_path(page: Page, run: Run) -> list[tuple[str, str]]:
     return steps
 
 
-def about_unknown(url: str, scope: Scope, pages: Pages) -> Iterator[tuple[str, str]]:
+def _about_unknown(url: str, scope: Scope, pages: Pages) -> Iterator[tuple[str, str]]:
     if url not in scope:
         yield "outcome", f"{Outcome.OUT_OF_SCOPE}: the crawl stays inside {scope.root}"
         return
@@ -142,7 +144,8 @@ def about_unknown(url: str, scope: Scope, pages: Pages) -> Iterator[tuple[str, s
 
 def audit_lines(site: Site, url: str) -> Iterator[tuple[str, str]]:
     """What the last audit says of a URL, as labels and texts. ``site`` may be the crawled one beside it."""
-    run = _last_audit(site)
+    audited = site.beside(Purpose.AUDIT) if site.purpose is Purpose.CRAWL else site
+    run = Run.last_judged(audited) if audited else None
     record = audit_record(run) if run else None
     if run is None or record is None:
         return
@@ -162,8 +165,3 @@ def audit_lines(site: Site, url: str) -> Iterator[tuple[str, str]]:
         yield "", f"Fix: {finding.fix}"
     if not findings and site == run.site:
         yield "findings", "none"
-
-
-def _last_audit(site: Site) -> Run | None:
-    audited = site.beside(Purpose.AUDIT) if site.purpose is Purpose.CRAWL else site
-    return Run.last_judged(audited) if audited else None

@@ -1,9 +1,8 @@
 """``--export``: a run's tables, as the sheets of a workbook or as CSV files."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
-from datetime import datetime
-from itertools import chain, count, islice
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from itertools import chain, islice
 from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -34,13 +33,6 @@ _WIDTHS = {
 _NUMBER_FORMATS = {"lastmod": "yyyy-mm-dd hh:mm:ss", "fault_share": "0.0%"}
 
 
-@dataclass(frozen=True)
-class _Table:
-    name: str
-    columns: Sequence[str]
-    rows: Iterable[object]
-
-
 def check_export(path: Path, inputs: Iterable[str | Path] = ()) -> None:
     """Find out before the work whether the tables can be written, and that they would replace no input."""
     if path.suffix.lower() in _OTHER_SUFFIXES and not path.is_dir():
@@ -60,15 +52,15 @@ def write_export(path: Path, report: Report) -> None:
     try:
         if _is_workbook(path):
             with draft_of(path) as draft:
-                _write_workbook(draft, _tables(report))
+                _write_workbook(draft, report)
             return
-        for table in _tables(report):
+        for name, columns, rows in _tables(report):
             # Without the byte order mark, Excel takes UTF-8 for a local code page.
             with (
-                draft_of(path / f"{table.name}.csv") as draft,
+                draft_of(path / f"{name}.csv") as draft,
                 draft.open("w", encoding="utf-8-sig", newline="") as file,
             ):
-                write_csv(file, table.columns, table.rows)
+                write_csv(file, columns, rows)
     except OSError as error:
         message = f"Cannot write --export {path}: {error.strerror}."
         if isinstance(error, PermissionError):
@@ -80,16 +72,17 @@ def _is_workbook(path: Path) -> bool:
     return path.suffix.lower() == ".xlsx"
 
 
-def _tables(report: Report) -> list[_Table]:
+def _tables(report: Report) -> Iterator[tuple[str, Sequence[str], Iterable[object]]]:
+    """The name, the columns and the rows of each."""
     tables = report.tables
     assert tables is not None
     columns = [tuple(field.name for field in fields(row)) for row in (UrlRow, LinkRow, HopRow, PartRow)]
     gravest_first = (finding for _, findings in report.groups for finding in findings)
     rows = tables.urls(), tables.links(), tables.redirects(), tables.parts(), gravest_first, report.fixed
-    return [_Table(*table) for table in zip(TABLE_NAMES, [*columns, FIELDS, FIELDS], rows, strict=True)]
+    return zip(TABLE_NAMES, [*columns, FIELDS, FIELDS], rows, strict=True)
 
 
-def _write_workbook(path: Path, tables: list[_Table]) -> None:
+def _write_workbook(path: Path, report: Report) -> None:
     # Imported here because most runs export nothing, and it would slow their start.
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
@@ -99,21 +92,18 @@ def _write_workbook(path: Path, tables: list[_Table]) -> None:
         settings = {"constant_memory": True, "tmpdir": folder, "use_zip64": True, "remove_timezone": True}
         try:
             with Workbook(path, settings) as workbook:
-                for table in tables:
-                    _write_sheets(workbook, table)
+                for name, columns, rows in _tables(report):
+                    _write_sheets(workbook, name, columns, iter(rows))
         except FileCreateError as error:
             raise error.args[0] from None
 
 
-def _write_sheets(workbook: Any, table: _Table) -> None:
+def _write_sheets(workbook: Any, name: str, columns: Sequence[str], rows: Iterator[object]) -> None:
     """What does not fit in ``links`` goes on in ``links (2)``."""
-    rows, name = iter(table.rows), table.name
-    for number in count(2):
-        _write_sheet(workbook, name, table.columns, islice(rows, MAX_SHEET_ROWS - 1))
-        following = next(rows, None)
-        if following is None:
-            return
-        rows, name = chain([following], rows), f"{table.name} ({number})"
+    _write_sheet(workbook, name, columns, islice(rows, MAX_SHEET_ROWS - 1))
+    for number, first in enumerate(rows, 2):
+        following = islice(chain([first], rows), MAX_SHEET_ROWS - 1)
+        _write_sheet(workbook, f"{name} ({number})", columns, following)
 
 
 def _write_sheet(workbook: Any, name: str, columns: Sequence[str], rows: Iterable[object]) -> None:
@@ -129,12 +119,8 @@ def _write_sheet(workbook: Any, name: str, columns: Sequence[str], rows: Iterabl
         for place, value in enumerate(values):
             if isinstance(value, str):
                 _write_text(sheet, number, place, value)
-            elif isinstance(value, bool):
-                sheet.write_boolean(number, place, value)
-            elif isinstance(value, datetime):
-                sheet.write_datetime(number, place, value)
             elif value is not None:
-                sheet.write_number(number, place, value)
+                sheet.write(number, place, value)
     sheet.autofilter(0, 0, number, len(columns) - 1)
 
 

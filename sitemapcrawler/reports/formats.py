@@ -112,11 +112,12 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[object]) -> N
     file.write(",".join(columns) + "\n")
     # Quoting every cell keeps it whole in spreadsheets that also split at a semicolon or a tab.
     writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
-    for row in rows:
-        values = (getattr(row, name) for name in columns)
-        writer.writerow(
-            w3c(each) if isinstance(each, datetime) else spreadsheet_cell(each) for each in values
-        )
+    writer.writerows(csv_cells(row, columns) for row in rows)
+
+
+def csv_cells(row: object, columns: Sequence[str]) -> list[str]:
+    values = (getattr(row, name) for name in columns)
+    return [w3c(each) if isinstance(each, datetime) else spreadsheet_cell(each) for each in values]
 
 
 def _junit(report: Report) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """A scheduled audit. It posts only the findings that are new or fixed since its last post."""
 
-from collections import Counter
 from collections.abc import Sequence
 from threading import Event
 
@@ -18,7 +17,6 @@ from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import StoppedError
 from sitemapcrawler.schedule.sites import stored_site
 from sitemapcrawler.store.runs import Progress
-from sitemapcrawler.store.sites import Site
 
 MAX_FINDINGS_POSTED = 100
 
@@ -41,7 +39,8 @@ def run_audit(job: Job, sitemaps: Sequence[str], stop: Event) -> str:
     if options.alert_on == "warning":
         severities.add(Severity.WARNING)
     with stored_site(job) as site:
-        alerted = alerted_findings(site)
+        # Those that were open at the last audit that the webhook, if any, has heard of.
+        alerted = Baseline({(code, subject): count for code, subject, count in site.state().alerted_findings})
     # The webhook may have missed an audit, so the audit's record is held against what it has been told.
     new = new_findings((finding for finding in report.findings if finding.severity in severities), alerted)
     still_open = alerted & baseline_of((*found.findings, *found.unchecked))
@@ -61,11 +60,6 @@ def run_audit(job: Job, sitemaps: Sequence[str], stop: Event) -> str:
         write_export(options.export, report)
     warnings = [f"Warning: {each}" for each in (warning, send_heartbeat(options)) if each]
     return "\n".join([*lines, *warnings, f"Audited. {report.verdict}"])
-
-
-def alerted_findings(site: Site) -> Baseline:
-    """Those that were open at the last audit that the webhook, if any, has heard of."""
-    return Counter({(code, subject): count for code, subject, count in site.state().alerted_findings})
 
 
 def _post(

@@ -27,8 +27,6 @@ from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.store.database import is_server
 from sitemapcrawler.store.sites import Purpose
 
-# Minutes between ticks, by the shortest gap between a site's runs.
-_LOCAL_TICKS = ((timedelta(hours=1), 5), (timedelta(), 1))
 # GitHub allows no gap under five minutes, drops ticks when it is busy, as it is on the hour, and deletes a
 # cache that has not been used for a week.
 _GITHUB_CACHE_SPAN = timedelta(days=6)
@@ -57,11 +55,6 @@ class Call:
 
     def arguments(self, config: Path, *timer_flags: str) -> list[str]:
         return ["sitemapcrawler", "schedule", "--once", *timer_flags, "--config", str(config), *self.flags]
-
-    @property
-    def shortest_gap(self) -> timedelta:
-        cadences = {site.cadence for site in self.sites} - {OnRequest()}
-        return min(map(_shortest_gap, cadences), default=timedelta(days=1))
 
 
 def systemd(call: Call) -> str:
@@ -200,9 +193,7 @@ def git_source(direct_url: str | None) -> str | None:
     host = url.netloc
     if url.scheme == "https":
         host = host.rpartition("@")[2]
-    folder = ""
-    if "subdirectory" in origin:
-        folder = f"#subdirectory={origin['subdirectory']}"
+    folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
     return f"git+{url.scheme}://{host}{url.path}@{vcs['commit_id']}{folder}"
 
 
@@ -216,8 +207,10 @@ def _repository(config: Path) -> Path:
 
 
 def _on_this_machine(call: Call) -> dict[str, Any]:
+    cadences = {site.cadence for site in call.sites} - {OnRequest()}
+    is_frequent = any(_shortest_gap(cadence) < timedelta(hours=1) for cadence in cadences)
     return {
-        "minutes": next(minutes for gap, minutes in _LOCAL_TICKS if call.shortest_gap >= gap),
+        "minutes": 1 if is_frequent else 5,
         "folder": Path.cwd(),
         "state_home": user_state_path(),
         "command": [sys.executable, "-P", "-m", *call.arguments(call.config.absolute())],

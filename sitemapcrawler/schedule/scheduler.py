@@ -14,7 +14,7 @@ from sitemapcrawler.errors import SitemapCrawlerError
 from sitemapcrawler.records.summary import Status
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import StoppedError
-from sitemapcrawler.schedule.alerts import AlertedError, alert, clear_alert
+from sitemapcrawler.schedule.alerts import Alert, AlertedError
 from sitemapcrawler.schedule.cadence import NEVER, Cadence, Every, OnRequest
 from sitemapcrawler.schedule.sites import ScheduledSite, stored_site
 from sitemapcrawler.store.leases import Stage, stage
@@ -24,22 +24,18 @@ from sitemapcrawler.text import without_passwords
 
 MAX_CLOCK_STEP = timedelta(hours=1)
 """A run dated further ahead than this had a wrong clock, and is not waited for."""
-
-
 FIRST_RETRY = timedelta(minutes=5)
 MAX_RETRY = timedelta(hours=6)
 TIMER_JITTER = timedelta(seconds=30)
 _JITTER_SHARE = 0.05
-
-Start = Callable[[ScheduledSite, Event], str]
-"""Runs a site until the event is set, or submits it to workers. Returns a log message; raises on failure."""
-Log = Callable[[str], None]
-
-
 STOP_SECONDS = 8
 """Under the ten that Docker allows."""
 _IDLE_SECONDS = 0.5
 _BUSY_SECONDS = 0.02
+
+Start = Callable[[ScheduledSite, Event], str]
+"""Runs a site until the event is set, or submits it to workers. Returns a log message; raises on failure."""
+Log = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -74,9 +70,13 @@ def last_run(job: Job) -> LastRun | None:
     return None
 
 
-def remember_next_run(job: Job, moment: datetime) -> None:
-    with stored_site(job) as site:
-        site.remember(next_run=None if moment == NEVER else moment)
+def _leeway(site: ScheduledSite, early: timedelta | None) -> timedelta:
+    """A run begins a moment after its timer's tick, so one interval later the tick is a moment early."""
+    if not isinstance(site.cadence, Every):
+        return timedelta()
+    if early or site.job.options.now:
+        return early or timedelta()
+    return min(TIMER_JITTER, site.cadence.interval * _JITTER_SHARE)
 
 
 class SiteRunner:
@@ -93,21 +93,13 @@ class SiteRunner:
         self.is_asked = False
         """Whether it is to run once even though it is not due."""
         self.is_running = False
-        self.early = timedelta()
-        """How long before its interval is over a timer may run it."""
+        self.leeway = timedelta()
+        """How long before it is due a timer may run it."""
         self.next_check: datetime | None = None
         """None for at once."""
         self.failure: str | None = None
         """Why the last attempt failed."""
         self.is_failure_on_record = False
-
-    @property
-    def _job(self) -> Job:
-        return self.site.job
-
-    @property
-    def _cadence(self) -> Cadence:
-        return self.site.cadence
 
     def ask(self) -> None:
         """Have it run at its next turn, unless it is running already."""
@@ -119,14 +111,15 @@ class SiteRunner:
         self._stopped_at, self.is_asked = self._now(), False
         self.stop.set()
 
-    def check(self, by_timer: bool = False) -> None:
+    def check(self) -> None:
         """Run the site if it is due. Never raises, so that one site's failure stops no other site."""
         self.next_check, self.failure = None, None
         is_asked = self.is_asked
         try:
-            self.next_check = self._run_if_due(is_asked, self._leeway() if by_timer else timedelta())
-            if not self._job.options.dry_run:
-                remember_next_run(self._job, self.next_check)
+            self.next_check = self._run_if_due(is_asked)
+            if not self.site.job.options.dry_run:
+                with stored_site(self.site.job) as site:
+                    site.remember(next_run=None if self.next_check == NEVER else self.next_check)
         except StoppedError:
             self._log_lines("Stopped. The next start resumes this run.")
             return
@@ -140,12 +133,12 @@ class SiteRunner:
         if self.next_check != NEVER:
             self._log_lines(f"Next run at {w3c(self.next_check)}.")
 
-    def _run_if_due(self, is_asked: bool, leeway: timedelta) -> datetime:
-        before, now = last_run(self._job), self._now()
-        due = due_time(self._cadence, before, now)
+    def _run_if_due(self, is_asked: bool) -> datetime:
+        before, now = last_run(self.site.job), self._now()
+        due = due_time(self.site.cadence, before, now)
         if self._stopped_at:
-            due = max(due, self._cadence.after(self._stopped_at))
-        if due > now + leeway and not is_asked:
+            due = max(due, self.site.cadence.after(self._stopped_at))
+        if due > now + self.leeway and not is_asked:
             return due
         if before and before.stage is Stage.RUNNING:
             message = "Its last run is still under way in another process."
@@ -153,46 +146,35 @@ class SiteRunner:
             if is_asked:
                 self.failure = message
             return self._next_try()
-        if before and before.stage is Stage.INTERRUPTED:
-            self._log_lines("Resuming.")
-        else:
-            self._log_lines("Starting.")
+        self._log_lines("Resuming." if before and before.stage is Stage.INTERRUPTED else "Starting.")
         self.is_running = True
         try:
             self._log_lines(self._start(self.site, self.stop))
-            clear_alert(self._job.scope.root, self._job.options, self._job.purpose)
+            self._alert().clear()
         except SitemapCrawlerError as error:
             self._fail(error)
         return self._after_run(before, now)
 
     def _after_run(self, before: LastRun | None, began: datetime) -> datetime:
-        last = last_run(self._job)
+        last = last_run(self.site.job)
         is_on_record = last is not None and last != before and last.stage is not Stage.INTERRUPTED
         if self.failure and not is_on_record:
             return self._next_try()
         self._retry = FIRST_RETRY
         if is_on_record:
-            return due_time(self._cadence, last, self._now())
-        return self._cadence.after(began)
+            return due_time(self.site.cadence, last, self._now())
+        return self.site.cadence.after(began)
 
     def _next_try(self) -> datetime:
         """The state still shows the site as due, so only this pause prevents a tight loop of retries."""
         now, pause = self._now(), self._retry
         self._retry = min(2 * pause, MAX_RETRY)
-        if self._cadence == OnRequest():
+        if self.site.cadence == OnRequest():
             return NEVER
-        return min(now + pause, self._cadence.after(now))
-
-    def _leeway(self) -> timedelta:
-        """A run begins a moment after its timer's tick, so one interval later the tick is a moment early."""
-        if not isinstance(self._cadence, Every):
-            return timedelta()
-        if self.early or self._job.options.now:
-            return self.early
-        return min(TIMER_JITTER, self._cadence.interval * _JITTER_SHARE)
+        return min(now + pause, self.site.cadence.after(now))
 
     def _now(self) -> datetime:
-        return self._job.options.now or current_time()
+        return self.site.job.options.now or current_time()
 
     def _fail(self, error: Exception) -> None:
         message = str(error)
@@ -200,17 +182,18 @@ class SiteRunner:
             message = f"{type(error).__name__}: {message}"
         self.failure, self.is_failure_on_record = without_passwords(message), isinstance(error, AlertedError)
         self._log_lines(f"Failed: {self.failure}")
-        job = self._job
         if self.is_failure_on_record:
-            clear_alert(job.scope.root, job.options, job.purpose)
-            return
-        warning = alert(job.scope.root, self.failure, job.options, job.purpose)
-        if warning:
-            self._log_lines(f"Warning: {warning}")
+            self._alert().clear()
+        else:
+            self._alert().post(self.failure, self._log_lines)
+
+    def _alert(self) -> Alert:
+        job = self.site.job
+        return Alert(job.scope.root, job.options, job.purpose)
 
     def _log_lines(self, message: str) -> None:
-        name = self._job.scope.root
-        if self._job.purpose is not Purpose.CRAWL:
+        name = self.site.job.scope.root
+        if self.site.job.purpose is not Purpose.CRAWL:
             name += " (audit)"
         for line in message.splitlines():
             self._log(f"{name} {line}")
@@ -254,10 +237,10 @@ class Scheduler:
         """Run what is due. False if any site failed."""
         runners = list(self.runners().values())
         for runner in runners:
-            runner.is_asked, runner.early = even_if_not_due, early or timedelta()
+            runner.is_asked, runner.leeway = even_if_not_due, _leeway(runner.site, early)
         self._waiting += runners
         while (self._waiting or self._running) and not self._stop.is_set():
-            self._advance(by_timer=True)
+            self._advance(_BUSY_SECONDS)
         self._stop_threads()
         return not any(runner.failure for runner in runners)
 
@@ -280,17 +263,17 @@ class Scheduler:
                 is_due = has_stepped_back or runner.next_check is None or runner.next_check <= now
                 if runner not in busy and (is_due or runner.is_asked):
                     self._waiting.append(runner)
-            self._advance(by_timer=False)
+            self._advance(_IDLE_SECONDS)
         self._stop_threads()
 
-    def _advance(self, by_timer: bool) -> None:
+    def _advance(self, pause: float) -> None:
         while self._waiting and len(self._running) < self._jobs:
             runner = self._waiting.pop(0)
             runner.stop.clear()
             # A daemon, so that a thread which waits on a dead server cannot keep the process from ending.
-            self._running[runner] = Thread(target=runner.check, args=(by_timer,), daemon=True)
+            self._running[runner] = Thread(target=runner.check, daemon=True)
             self._running[runner].start()
-        time.sleep(_BUSY_SECONDS if self._waiting or by_timer else _IDLE_SECONDS)
+        time.sleep(_BUSY_SECONDS if self._waiting else pause)
         self._running = {runner: thread for runner, thread in self._running.items() if thread.is_alive()}
 
     def _stop_threads(self) -> None:

@@ -10,9 +10,9 @@ from typing import Any
 import tomlkit
 
 from sitemapcrawler.errors import UsageError, machine_fault
-from sitemapcrawler.options.config import ADDRESS_KEYS, Config, Source, config_text, parse_config
-from sitemapcrawler.options.fields import ABOUT, key_of
-from sitemapcrawler.schedule.sites import ZONE_KEYS, ScheduledSite, read_sites
+from sitemapcrawler.options.config import ADDRESS_KEYS, ZONE_KEYS, Config, Source, config_text, parse_config
+from sitemapcrawler.options.fields import SECRET_KEYS, key_of
+from sitemapcrawler.schedule.sites import ScheduledSite, read_sites
 from sitemapcrawler.system.files import draft_of
 
 Changes = Mapping[str, Any]
@@ -20,7 +20,6 @@ Changes = Mapping[str, Any]
 
 _BEFORE_TABLE = re.compile(r"""(?im)^(?=[ \t]*\[\[[ \t]*["']?site["']?[ \t]*\]\])""")
 _SYNONYMS = {"url": ADDRESS_KEYS, "timezone": ZONE_KEYS}
-_SECRET_KEYS = {key_of(name) for name, about in ABOUT.items() if about.secret}
 
 
 class SiteFile:
@@ -118,7 +117,7 @@ class SiteFile:
         if "\r\n" in text:
             text = text.replace("\r\n", "\n").replace("\n", "\r\n")
         try:
-            if self.path.exists() and any(changes.get(key) for key in _SECRET_KEYS):
+            if self.path.exists() and any(changes.get(key) for key in SECRET_KEYS):
                 self.path.chmod(self.path.stat().st_mode & 0o770)
             with draft_of(self.path) as draft:
                 draft.touch(0o600)

@@ -2,7 +2,6 @@
 
 import secrets
 from collections import deque
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from ipaddress import ip_address
 from time import monotonic
@@ -14,6 +13,7 @@ from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from sitemapcrawler.errors import UsageError
+from sitemapcrawler.ui.context import Form, render
 
 PASSWORD_VARIABLE = "SITEMAPCRAWLER_UI_PASSWORD"
 MIN_PASSWORD_LENGTH = 12
@@ -79,9 +79,8 @@ def _is_same(given: str | None, secret: str) -> bool:
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, access: Access, port: int, door: Callable[[int, str], Response]) -> None:
-        """``door`` makes the page for a visitor who is not in, from a status and what went wrong."""
-        self._app, self._access, self._door = app, access, door
+    def __init__(self, app: ASGIApp, access: Access, port: int) -> None:
+        self._app, self._access = app, access
         # Browsers share cookies between ports, so two apps would otherwise sign each other out.
         self._cookie = f"sitemapcrawler-{port}"
         self._wrong_guesses: deque[float] = deque(maxlen=MAX_GUESSES)
@@ -113,7 +112,7 @@ class Gate:
             return await self._sign_in(request, access.password)
         if _is_same(request.cookies.get(self._cookie), access.token):
             return None
-        return self._door(401, "")
+        return self._door(401)
 
     async def _sign_in(self, request: Request, password: str) -> Response:
         length = request.headers.get("content-length")
@@ -128,6 +127,11 @@ class Gate:
             return self._admitted()
         guesses.append(monotonic())
         return self._door(401, "That is not the password.")
+
+    def _door(self, status: int, error: str = "") -> Response:
+        """The page for a visitor who is not in."""
+        form = Form(errors={"password": error} if error else {})
+        return render("door.html", status, form=form, has_password=bool(self._access.password))
 
     def _admitted(self) -> Response:
         response = RedirectResponse("/", 303)

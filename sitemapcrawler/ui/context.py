@@ -1,18 +1,20 @@
 """What a view is given, and what it gives back."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
-from starlette.responses import RedirectResponse
+from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from sitemapcrawler.dates import current_time
 from sitemapcrawler.errors import SitemapCrawlerError
 from sitemapcrawler.fleet.status_page import SiteCards
+from sitemapcrawler.reports.html.document import template_environment
+from sitemapcrawler.reports.html.labels import OUTCOMES
 from sitemapcrawler.reports.html.sites import INTERRUPTED, OVERDUE, Activity, SiteCard
 from sitemapcrawler.schedule.scheduler import Scheduler, SiteRunner
 from sitemapcrawler.schedule.site_file import SiteFile
@@ -20,8 +22,13 @@ from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.store.database import Database, is_server
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Site
+from sitemapcrawler.ui.wording import in_words_of_app
 
 PAGE_SIZE = 50
+
+_TEMPLATES = template_environment(Path(__file__).with_name("templates"))
+_TEMPLATES.filters["message"] = in_words_of_app
+_TEMPLATES.globals["outcomes"] = OUTCOMES
 
 
 @dataclass
@@ -30,6 +37,7 @@ class Form:
 
     values: dict[str, str] = field(default_factory=dict)
     errors: dict[str, str] = field(default_factory=dict)
+    upload: UploadFile | None = None
 
     def __getitem__(self, name: str) -> str:
         return self.values.get(name, "")
@@ -48,10 +56,9 @@ class Form:
             self.errors[name] = str(error)
 
 
-@dataclass(frozen=True)
-class Screen:
-    template: str
-    values: Mapping[str, object]
+def render(template: str, status: int, **values: object) -> Response:
+    text = _TEMPLATES.get_template(template).render(values)
+    return HTMLResponse(text.encode(errors="replace"), status)
 
 
 @dataclass
@@ -64,7 +71,13 @@ class Context:
     path: Mapping[str, str]
     query: Mapping[str, str]
     posted: Form | None
-    upload: UploadFile | None
+    resources: ExitStack
+    """What is closed once the response is made."""
+
+    def page(self, template: str, **values: object) -> Response:
+        status = 422 if self.posted and self.posted.errors else 200
+        site = self.site if "site" in self.path else None
+        return render(template, status, **values, file=self.file, site=site, query=self.query)
 
     @cached_property
     def runner(self) -> SiteRunner:
@@ -86,20 +99,20 @@ class Context:
         cards = self.site_cards.read(sites, current_time(), self.scheduler.failures())
         return [_at_stage(card, stage) for card, stage in zip(cards, stages, strict=True)]
 
-    @contextmanager
-    def stored(self) -> Iterator[Site | None]:
+    @cached_property
+    def stored(self) -> Site | None:
         """The site in its state, if it has ever run. Nothing is created."""
         job = self.site.job
         if not (is_server(job.state) or Path(job.state).exists()):
-            yield None
-            return
-        with Database(job.state, create=False) as database:
-            yield Site.find(database, job.scope.root, job.purpose)
+            return None
+        database = self.resources.enter_context(Database(job.state, create=False))
+        return Site.find(database, job.scope.root, job.purpose)
 
-    @contextmanager
-    def judged_run(self) -> Iterator[Run | None]:
-        with self.stored() as site:
-            yield Run.last_judged(site) if site else None
+    def runs(self, id: int | None = None, limit: int | None = None) -> list[Run]:
+        return Run.of(self.stored, id, limit) if self.stored else []
+
+    def judged_run(self) -> Run | None:
+        return Run.last_judged(self.stored) if self.stored else None
 
     def number(self, name: str) -> int:
         """One from the query, or 0."""

@@ -19,50 +19,46 @@ from sitemapcrawler.reports.html.sites import site_list
 from sitemapcrawler.runs.supervise import cancel
 from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.sites import Purpose, Site
+from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import without_passwords
-from sitemapcrawler.ui.context import PAGE_SIZE, Context, Screen, go_to
+from sitemapcrawler.ui.context import PAGE_SIZE, Context, go_to
 from sitemapcrawler.ui.publishing import files_to_serve
 
 _LOSSES_SHOWN = 8
 _DROP_PARAMETER = re.compile(r"--drop-param ([\w.-]+)$")
 
 
-def overview(context: Context) -> Screen:
+def overview(context: Context) -> Response:
     cards = context.cards([context.runner])
     values = {"card": cards[0], "summary": None, "files": [], **site_list(cards)}
     # With no run on its card, the state may be unreadable. The card says so.
     if cards[0].runs:
-        with context.stored() as site:
-            values |= _result(context, site) if site else {}
-    return Screen("overview.html", values)
+        values |= _result(context, *_last_ended(context))
+    return context.page("overview.html", **values)
 
 
-def _result(context: Context, site: Site) -> dict[str, object]:
-    run, summary = _last_ended(site)
-    options = context.site.job.options
-    if site.purpose is not Purpose.CRAWL:
-        findings, severities = audit_counts(site, options), Counter[str]()
+def _result(context: Context, run: Run, summary: Summary) -> dict[str, object]:
+    if run.site.purpose is not Purpose.CRAWL:
+        findings, severities = audit_counts(run.site, context.site.job.options), Counter[str]()
         for code, count in findings.items():
             severities[code.severity] += count
         sitemaps = [Path(without_passwords(name)).name for name in context.site.sitemaps]
         return {"summary": summary, "findings": findings, "severities": severities, "sitemaps": sitemaps}
-    parameters = [found[1] for found in map(_DROP_PARAMETER.search, summary.advice) if found]
     return {
         "summary": summary,
         "run": run,
         "can_override": _can_override(run, summary),
         "losses": _losses(context, run, summary, 0, _LOSSES_SHOWN),
-        "files": files_to_serve(site, options),
-        "parameters_to_drop": parameters,
+        "files": files_to_serve(context),
+        "parameters_to_drop": [found[1] for found in map(_DROP_PARAMETER.search, summary.advice) if found],
         "needs_render": any("add --render" in text for text in (summary.error or "", *summary.warnings)),
         # The others have a button in place of their flags.
         "notes": [text for text in summary.advice if "--exclude" not in text and "--drop-param" not in text],
     }
 
 
-def _last_ended(site: Site) -> tuple[Run, Summary]:
-    for run in Run.of(site):
+def _last_ended(context: Context) -> tuple[Run, Summary]:
+    for run in context.runs():
         summary = run.summary()
         if summary and summary.status is not Status.DRY_RUN:
             return run, summary
@@ -90,12 +86,11 @@ def _losses(
     return [(url, found[url].page if url in found else None) for url in shown]
 
 
-def losses(context: Context) -> Screen:
+def losses(context: Context) -> Response:
     start = context.number("from")
-    with context.stored() as site:
-        rows = _losses(context, *_last_ended(site), start, PAGE_SIZE + 1) if site else []
+    rows = _losses(context, *_last_ended(context), start, PAGE_SIZE + 1) if context.stored else []
     following = {"from": start + PAGE_SIZE} if len(rows) > PAGE_SIZE else None
-    return Screen("losses.html", {"losses": rows[:PAGE_SIZE], "following": following})
+    return context.page("losses.html", losses=rows[:PAGE_SIZE], following=following)
 
 
 def act(context: Context) -> Response:
@@ -105,10 +100,8 @@ def act(context: Context) -> Response:
         context.runner.ask()
     elif action == "stop":
         context.runner.stop_until_next_time()
-    elif action == "cancel":
-        with context.stored() as site:
-            if site:
-                cancel(site)
+    elif action == "cancel" and context.stored:
+        cancel(context.stored)
     elif action == "override":
         _override(context, context.posted["run"])
     return RedirectResponse("/", 303) if context.posted["from"] == "list" else go_to(context.site)
@@ -116,11 +109,9 @@ def act(context: Context) -> Response:
 
 def _override(context: Context, seen_run: str) -> None:
     """It is for the one refusal that the user saw, so a page that was left open overrides no later one."""
-    with context.stored() as site:
-        last = _last_ended(site) if site else None
-        if last is None or str(last[0].id) != seen_run or not _can_override(*last):
-            raise UsageError("The site has run again since that refusal, so it was not overridden.")
-        refused = last[0]
-        state = PublishState.from_json(refused.site.state().layout)
-        refused.site.remember(layout=replace(state, accepted_refusal=refused.id).to_json())
+    run, summary = _last_ended(context)
+    if str(run.id) != seen_run or not _can_override(run, summary):
+        raise UsageError("The site has run again since that refusal, so it was not overridden.")
+    state = PublishState.from_json(run.site.state().layout)
+    run.site.remember(layout=replace(state, accepted_refusal=run.id).to_json())
     context.runner.ask()

@@ -9,12 +9,10 @@ from starlette.responses import FileResponse, Response
 
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.upload import check_upload, try_upload
-from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.robots import ROBOTS, names_sitemap
 from sitemapcrawler.records.summary import PublishedFile
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.sites import Site
-from sitemapcrawler.ui.context import Context, Form, Screen, go_to
+from sitemapcrawler.ui.context import Context, Form, go_to
 from sitemapcrawler.ui.settings import read_option
 
 _BUCKETS = ("s3", "gs")
@@ -24,18 +22,22 @@ _REPORT_POLICY = (
 )
 
 
-def files_to_serve(site: Site | None, options: Options) -> list[PublishedFile]:
+def _published_run(context: Context) -> Run | None:
+    baseline = context.stored.state().baseline_run if context.stored else None
+    return context.runs(baseline)[0] if baseline else None
+
+
+def files_to_serve(context: Context) -> list[PublishedFile]:
     """The last published ones, the entry point first. A copy of robots.txt could hide the site's own."""
-    baseline = site.state().baseline_run if site else None
-    summary = Run.of(site, baseline)[0].summary() if site and baseline else None
+    run, out = _published_run(context), context.site.job.options.out
+    summary = run.summary() if run else None
     files = summary.files if summary else ()
-    return [file for file in files if file.name != ROBOTS and (options.out / file.name).is_file()]
+    return [file for file in files if file.name != ROBOTS and (out / file.name).is_file()]
 
 
 def download(context: Context) -> Response:
     options, name = context.site.job.options, context.path["name"]
-    with context.stored() as site:
-        names = [file.name for file in files_to_serve(site, options)]
+    names = [file.name for file in files_to_serve(context)]
     if name in names:
         return FileResponse(options.out / name, filename=name)
     if name != "sitemap.zip" or not names:
@@ -58,7 +60,7 @@ def report(context: Context) -> Response:
     return FileResponse(path, filename=f"{urls.host(job.scope.root)}-{job.purpose}.{kind}")
 
 
-def publish(context: Context) -> Screen | Response:
+def publish(context: Context) -> Response:
     job, stored = context.site.job, str(context.site.written.get("upload", ""))
     form, trial = context.posted or _shown(stored), None
     if form["action"] == "forget":
@@ -71,17 +73,13 @@ def publish(context: Context) -> Screen | Response:
                 context.scheduler.runners()[context.site.id].ask()
                 return go_to(context.site)
             trial = try_upload(job.options.but(upload=destination), job.scope)
-    with context.stored() as site:
-        files = files_to_serve(site, job.options)
-        location = Run.of(site, site.state().baseline_run)[0].location() if site and files else None
-    values = {
-        "form": form,
-        "trial": trial,
-        "files": files,
-        "has_password": bool(urlsplit(stored).password),
-        "is_named": location and names_sitemap(location.robots, files[0].url),
-    }
-    return Screen("publish.html", values)
+    files, run = files_to_serve(context), _published_run(context)
+    location = run.location() if run and files else None
+    is_named = location and names_sitemap(location.robots, files[0].url)
+    has_password = bool(urlsplit(stored).password)
+    return context.page(
+        "publish.html", form=form, trial=trial, files=files, has_password=has_password, is_named=is_named
+    )
 
 
 def _shown(destination: str) -> Form:
@@ -112,11 +110,10 @@ def _destination(form: Form, stored: str) -> str | None:
         login = f"{quote(user, safe='')}:{password}".removesuffix(":") + "@"
         if not folder.startswith("/"):
             folder = f"~/{folder}"
+    destination = f"{scheme}://{login}{host}/{quote(folder.lstrip('/'))}{mark}{query}"
     if not form.errors:
         with form.checking("server"):
-            destination: str = read_option(
-                "upload", f"{scheme}://{login}{host}/{quote(folder.lstrip('/'))}{mark}{query}"
-            )
+            read_option("upload", destination)
         with form.checking("scheme"):
             check_upload(f"{scheme}://")
     return None if form.errors else destination

@@ -8,13 +8,13 @@ from sitemapcrawler.judge.preview import preview
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.guard import is_much_smaller
 from sitemapcrawler.text import key_of
-from sitemapcrawler.ui.context import Context, Form, Screen, go_to
+from sitemapcrawler.ui.context import Context, Form, go_to
 from sitemapcrawler.ui.settings import read_option
 
 _LISTS = ("exclude", "include")
 
 
-def rules(context: Context) -> Screen | Response:
+def rules(context: Context) -> Response:
     options = context.site.job.options
     form = context.posted or Form({key: "\n".join(getattr(options, key)) for key in _LISTS})
     present = {str(key_of(rule)): rule for rule in _rule_tables(options)}
@@ -24,21 +24,19 @@ def rules(context: Context) -> Screen | Response:
         # It covers what is in force too, so an edit by hand since the preview gets a preview of its own.
         previewed = str(key_of((changes, options.exclude, options.include, list(present))))
         is_seen, effects = form["save"] == previewed, None
-        if changes and not is_seen:
-            with context.judged_run() as run:
-                effects = preview(run, options, options.but(**changes)) if run else None
+        if changes and not is_seen and (run := context.judged_run()):
+            effects = preview(run, options, options.but(**changes))
         # Advice names its cost. One piece may cost more without the others, and is then shown first.
         is_as_advised = effects and form["advice"].isdecimal() and effects.lost.count <= int(form["advice"])
         if is_seen or is_as_advised:
             with form.checking():
-                return go_to(
-                    context.file.change(context.site, changes), "rules?saved" if is_seen else "?applied"
-                )
+                site = context.file.change(context.site, changes)
+                return go_to(site, "rules?saved" if is_seen else "?applied")
         values |= {"previewed": previewed, "has_changes": bool(changes), "effects": effects}
         if effects:
             remaining = effects.listed - effects.lost.count
             values["will_be_refused"] = is_much_smaller(remaining, effects.listed, options.max_loss)
-    return Screen("rules.html", values)
+    return context.page("rules.html", **values)
 
 
 def _rule_tables(options: Options) -> list[dict[str, Any]]:

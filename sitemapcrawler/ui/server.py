@@ -1,10 +1,10 @@
-"""The app's addresses, and turning a view's screen into a page or a stream of them."""
+"""The app's addresses, and serving a view as a page or a stream of them."""
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Event, Thread
 from time import monotonic
@@ -15,24 +15,22 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from sitemapcrawler.errors import SitemapCrawlerError, machine_fault
 from sitemapcrawler.fleet.status_page import SiteCards
-from sitemapcrawler.reports.html.document import TEMPLATES, template_environment
-from sitemapcrawler.reports.html.labels import OUTCOMES
+from sitemapcrawler.reports.html.document import TEMPLATES
 from sitemapcrawler.schedule.scheduler import Scheduler
 from sitemapcrawler.schedule.site_file import SiteFile
 from sitemapcrawler.ui import adding, overview, publishing, questions, rules, settings
 from sitemapcrawler.ui.access import Access, Gate
-from sitemapcrawler.ui.context import Context, Form, Screen
-from sitemapcrawler.ui.wording import in_words_of_app
+from sitemapcrawler.ui.context import Context, Form, render
 
-View = Callable[[Context], Screen | Response]
+View = Callable[[Context], Response]
 
-_HERE = Path(__file__).parent
+_STATIC = Path(__file__).with_name("static")
 _ASSETS = {
     "app.css": ("text/css", [TEMPLATES / "styles/base.css", TEMPLATES / "styles/sites.css"]),
     "app.js": ("text/javascript", [TEMPLATES / "scripts/sites.js"]),
@@ -67,52 +65,32 @@ class App:
     def __init__(self, file: SiteFile, scheduler: Scheduler, stop: Event) -> None:
         self._file, self._scheduler, self._stop = file, scheduler, stop
         self._cards = SiteCards()
-        self._templates = template_environment(_HERE / "templates")
-        self._templates.filters["message"] = in_words_of_app
-        self._templates.globals["outcomes"] = OUTCOMES
 
     def behind_gate(self, access: Access, port: int) -> ASGIApp:
-        def door(status: int, error: str) -> Response:
-            form = Form(errors={"password": error} if error else {})
-            return self._page("door.html", status, form=form, has_password=bool(access.password))
-
-        routes = [Route(path, self._endpoint(view), methods=verbs.split()) for verbs, path, view in _ROUTES]
+        routes = [
+            Route(path, partial(self._serve, view), methods=verbs.split()) for verbs, path, view in _ROUTES
+        ]
+        failures = HTTPException, SitemapCrawlerError, OSError, 500
         app = Starlette(
             routes=[*routes, Route("/static/{name}", _asset)],
-            exception_handlers=dict.fromkeys(
-                (HTTPException, SitemapCrawlerError, OSError, 500), self._failed
-            ),
+            exception_handlers=dict.fromkeys(failures, self._failed),
             max_body_size=adding.MAX_UPLOAD_BYTES + _ROOM_FOR_FIELDS,
         )
-        return Gate(app, access, port, door)
+        return Gate(app, access, port)
 
-    def _endpoint(self, view: View) -> Callable[[Request], Awaitable[Response]]:
-        async def endpoint(request: Request) -> Response:
-            query = dict(request.query_params)
-            context = Context(
-                self._file, self._scheduler, self._cards, request.path_params, query, None, None
-            )
-            if request.method == "POST":
-                async with request.form(max_files=1) as data:
-                    return await run_in_threadpool(self._respond, view, _with_form(context, data))
-            if request.headers.get("accept") == "text/event-stream":
-                return StreamingResponse(self._events(view, context), media_type="text/event-stream")
-            return await run_in_threadpool(self._respond, view, context)
+    async def _serve(self, view: View, request: Request) -> Response:
+        if request.method == "POST":
+            async with request.form(max_files=1) as data:
+                return await run_in_threadpool(self._respond, view, request, _form_of(data))
+        if request.headers.get("accept") == "text/event-stream":
+            return StreamingResponse(self._events(view, request), media_type="text/event-stream")
+        return await run_in_threadpool(self._respond, view, request)
 
-        return endpoint
-
-    def _respond(self, view: View, context: Context) -> Response:
+    def _respond(self, view: View, request: Request, posted: Form | None = None) -> Response:
         self._scheduler.runners()  # So that even a page with no site tells of a fault in an edited file.
-        screen = view(context)
-        if isinstance(screen, Response):
-            return screen
-        status = 422 if context.posted and context.posted.errors else 200
-        site = context.site if "site" in context.path else None
-        return self._page(screen.template, status, **screen.values, site=site, query=context.query)
-
-    def _page(self, template: str, status: int, **values: object) -> Response:
-        text = self._templates.get_template(template).render(values, file=self._file)
-        return HTMLResponse(text.encode(errors="replace"), status)
+        path, query = request.path_params, dict(request.query_params)
+        with ExitStack() as resources:
+            return view(Context(self._file, self._scheduler, self._cards, path, query, posted, resources))
 
     def _failed(self, request: Request, error: Exception) -> Response:
         status, message = 409, str(error)
@@ -122,15 +100,17 @@ class App:
             message = machine_fault(error)
         elif not isinstance(error, SitemapCrawlerError):
             status, message = 500, "This is a fault of the app. The window that started it has the details."
-        return self._page("failure.html", status, message=message, is_missing=status == 404, query={})
+        return render(
+            "failure.html", status, message=message, is_missing=status == 404, file=self._file, query={}
+        )
 
-    async def _events(self, view: View, context: Context) -> AsyncIterator[bytes]:
+    async def _events(self, view: View, request: Request) -> AsyncIterator[bytes]:
         """The page anew, whenever it differs. Whoever started a run, the state shows it."""
         sent = None
         while not self._stop.is_set():
             began = monotonic()
             try:
-                response = await run_in_threadpool(self._respond, view, replace(context))
+                response = await run_in_threadpool(self._respond, view, request)
             except (HTTPException, SitemapCrawlerError):
                 yield b"event: gone\ndata:\n\n"
                 return
@@ -141,12 +121,11 @@ class App:
             await asyncio.sleep(max(_REFRESH_SECONDS, (monotonic() - began) / _MAX_BUSY_SHARE))
 
 
-def _with_form(context: Context, data: FormData) -> Context:
+def _form_of(data: FormData) -> Form:
     """A name that comes several times, as that of checkboxes does, has a value on each line."""
     values = {name: "\n".join(each for each in data.getlist(name) if isinstance(each, str)) for name in data}
     file = data.get("file")
-    upload = file if isinstance(file, UploadFile) and file.filename else None
-    return replace(context, posted=Form(values), upload=upload)
+    return Form(values, upload=file if isinstance(file, UploadFile) and file.filename else None)
 
 
 def _asset(request: Request) -> Response:
@@ -155,7 +134,7 @@ def _asset(request: Request) -> Response:
     if name not in _ASSETS:
         return Response(status_code=404)
     media_type, shared = _ASSETS[name]
-    content = b"\n".join(path.read_bytes() for path in (*shared, _HERE / "static" / name))
+    content = b"\n".join(path.read_bytes() for path in (*shared, _STATIC / name))
     return Response(content, media_type=media_type)
 
 

@@ -1,13 +1,12 @@
 """The keys that a form may set. No other reaches the config file, so no command, program or template can."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from starlette.responses import RedirectResponse, Response
 
 from sitemapcrawler.errors import UsageError
-from sitemapcrawler.options.config import Source, gather
-from sitemapcrawler.options.fields import ABOUT, Options, key_of
+from sitemapcrawler.options.config import CREDENTIAL_KEYS, Source, gather
+from sitemapcrawler.options.fields import FIELD_OF_KEY, SECRET_KEYS, Options
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.states import default_state
@@ -17,39 +16,18 @@ from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.scope import root_of
 from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.system.browsers import find_browser
-from sitemapcrawler.ui.context import Context, Form, Screen, go_to
+from sitemapcrawler.ui.context import Context, Form, go_to
+from sitemapcrawler.ui.wording import LABELS
 
-LABELS = {
-    "with": "Also list",
-    "render": "Run JavaScript",
-    "ignore": "Disregard",
-    "drop-param": "Parameters to drop",
-    "max-pages": "Most pages",
-    "public-url": "Public address",
-    "delay": "Pause between requests",
-    "concurrency": "Requests at once",
-    "timeout": "Longest wait",
-    "max-loss": "Largest loss",
-    "auth": "Login",
-    "header": "Headers and cookies",
-    "webhook": "Webhook",
-    "out": "Folder",
-}
-_NAMES = {key_of(name): name for name in Options.model_fields}
-_SECRET_KEYS = [key for key in LABELS if ABOUT[_NAMES[key]].secret]
+_SECRET_KEYS = [key for key in LABELS if key in SECRET_KEYS]
 _TIMING_KEYS = ("every", "cron", "timezone")
-CREDENTIAL_KEYS = ("auth", "header")
 
 
-@dataclass(frozen=True)
-class Address:
-    url: str
-    login: str | None
-    """What was typed before an @."""
+def read_address(text: str, file: SiteFile) -> tuple[str, str | None]:
+    """The URL, and what was typed before an @.
 
-
-def read_address(text: str, file: SiteFile) -> Address:
-    """Never a folder, and never one that would get a login which was stored for other sites."""
+    It is never a folder, and never one that would get a login which was stored for other sites.
+    """
     text = text.strip()
     if not text or text.startswith(("/", ".", "~", "\\")):
         raise ValueError("should be the address of a site, such as example.com")
@@ -59,7 +37,7 @@ def read_address(text: str, file: SiteFile) -> Address:
             f"The top of {file.path}, or the environment, has a login that every site gets, and it would be "
             "sent to this address. Move it into the table of the site that it is for."
         )
-    return Address(url, Job.of(text if "://" in text else f"https://{text}", Options()).options.auth)
+    return url, Job.of(text if "://" in text else f"https://{text}", Options()).options.auth
 
 
 def read_option(key: str, typed: Any) -> Any:
@@ -70,7 +48,7 @@ def read_option(key: str, typed: Any) -> Any:
         # The message begins with the key, which the field's label has said already.
         problem = str(error).partition("\n")[0].split(": ", 1)[-1]
         raise UsageError(problem[0].upper() + problem[1:]) from None
-    return options.model_dump(mode="json")[_NAMES[key]]
+    return options.model_dump(mode="json")[FIELD_OF_KEY[key]]
 
 
 def own_folder(url: str) -> str:
@@ -88,21 +66,20 @@ def report_keys(url: str, purpose: Purpose) -> dict[str, str]:
     return {"report": f"{own_folder(url)}/audit.html", "export": f"{own_folder(url)}/audit.xlsx"}
 
 
-def settings(context: Context) -> Screen | Response:
+def settings(context: Context) -> Response:
     site, form = context.site, context.posted
     if form:
         changes = _changes(form, site, context.file)
         if not form.errors:
             with form.checking():
-                return go_to(
-                    context.file.change(site, changes), "?applied" if form["advice"] else "settings?saved"
-                )
+                site = context.file.change(site, changes)
+                return go_to(site, "?applied" if form["advice"] else "settings?saved")
     shown = _shown(site)
     if form is None or form["advice"]:  # Advice sends only its own field.
         values = shown | {f"was-{key}": value for key, value in shown.items()}
         form = Form(values, form.errors if form else {})
     stored = [key for key in _SECRET_KEYS if site.written.get(key)]
-    return Screen("settings.html", {"form": form, "labels": LABELS, "stored_secrets": stored})
+    return context.page("settings.html", form=form, labels=LABELS, stored_secrets=stored)
 
 
 def remove(context: Context) -> Response:
@@ -114,7 +91,7 @@ def _shown(site: ScheduledSite) -> dict[str, str]:
     """What is in force, as the form shows it. A default is left blank, and a secret always."""
     options, cadence = site.job.options, site.cadence
     given = options.model_dump(mode="json", exclude_defaults=True)
-    values = {key: _text(given.get(_NAMES[key], "")) for key in LABELS if key not in _SECRET_KEYS}
+    values = {key: _text(given.get(FIELD_OF_KEY[key], "")) for key in LABELS if key not in _SECRET_KEYS}
     values |= {
         "name": site.name,
         "url": str(site.job.folder or site.job.start),
@@ -144,9 +121,9 @@ def _changes(form: Form, site: ScheduledSite, file: SiteFile) -> dict[str, Any]:
     changes: dict[str, Any] = {key: None for key in _SECRET_KEYS if form[f"forget-{key}"]}
     if "url" in altered:
         with form.checking("url"):
-            address = read_address(form["url"], file)
-            changes |= dict.fromkeys(CREDENTIAL_KEYS) | {"url": address.url, "auth": address.login}
-            old, new = own_folder(site.job.start), own_folder(address.url)
+            url, login = read_address(form["url"], file)
+            changes |= dict.fromkeys(CREDENTIAL_KEYS) | {"url": url, "auth": login}
+            old, new = own_folder(site.job.start), own_folder(url)
             for key in ("out", "report", "export"):
                 if str(site.written.get(key)).startswith(old):
                     changes[key] = site.written[key].replace(old, new)
@@ -168,7 +145,7 @@ def _changes(form: Form, site: ScheduledSite, file: SiteFile) -> dict[str, Any]:
 
 def _option(key: str, typed: str, file: SiteFile) -> Any:
     if not typed:
-        default = Options.model_fields[_NAMES[key]].default
+        default = Options.model_fields[FIELD_OF_KEY[key]].default
         # With no key in the table, the one at the top of the file would count.
         if key in file.config.defaults.values and default in ((), False):
             return read_option(key, default)

@@ -4,8 +4,24 @@ import re
 
 from sitemapcrawler.dates import parse_date
 from sitemapcrawler.reports.html.document import decoded, moment
-from sitemapcrawler.ui.settings import LABELS
 
+LABELS = {
+    "with": "Also list",
+    "render": "Run JavaScript",
+    "ignore": "Disregard",
+    "drop-param": "Parameters to drop",
+    "max-pages": "Most pages",
+    "public-url": "Public address",
+    "delay": "Pause between requests",
+    "concurrency": "Requests at once",
+    "timeout": "Longest wait",
+    "max-loss": "Largest loss",
+    "auth": "Login",
+    "header": "Headers and cookies",
+    "webhook": "Webhook",
+    "out": "Folder",
+}
+"""The options that the settings have a field for."""
 _PHRASES = {
     "add --force": "choose “Publish anyway”",
     "--force": "“Publish anyway”",

@@ -1,7 +1,5 @@
 """The inventory's counts as the bars that the report draws. Each bar links to the URLs that it counts."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +9,8 @@ from sitemapcrawler.audits.finding import Finding
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.reports.html import labels
 from sitemapcrawler.reports.html.document import shown
-from sitemapcrawler.reports.html.inventory import FolderCounts, Inventory
+from sitemapcrawler.reports.html.inventory import Inventory
 
-MAX_FOLDERS_SHOWN = 30
 MAX_REASONS_SHOWN = 30
 
 
@@ -21,39 +18,9 @@ MAX_REASONS_SHOWN = 30
 class Bar:
     label: str
     count: int
-    tone: str
     href: str
+    tone: str = "plain"
     meaning: str = ""
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    total: int
-    population: str
-    """What the total counts."""
-    href: str
-    bars: list[Bar]
-
-
-@dataclass(frozen=True)
-class PartHealth:
-    name: str
-    count: int
-    href: str
-    bars: list[Bar]
-    findings: int
-    findings_href: str
-
-
-@dataclass(frozen=True)
-class SiteSection:
-    name: str
-    prefix: str
-    count: int
-    href: str
-    bars: list[Bar]
-    children: list[SiteSection]
 
 
 def link(view: str, **filters: str) -> str:
@@ -67,67 +34,50 @@ def bars(field: str, counts: Mapping[str, int], view: str = "urls", **filters: s
     found = []
     for value, label in labels.LABELS[field].items():
         href = link(view, **filters, **{field: value})
-        found.append(Bar(label.name, counts.get(value, 0), label.tone, href, label.meaning))
+        found.append(Bar(label.name, counts.get(value, 0), href, label.tone, label.meaning))
     return found
 
 
-def without_empty(found: list[Bar]) -> list[Bar]:
-    return [bar for bar in found if bar.count]
+def total(inventory: Inventory, label: str, meaning: str = "", **facets: str) -> Bar:
+    return Bar(label, inventory.count(**facets), link("urls", **facets), meaning=meaning)
 
 
-def charts(inventory: Inventory) -> Iterator[Chart]:
-    if inventory.outcomes:
-        by_outcome = sorted(without_empty(bars("outcome", inventory.outcomes)), key=lambda bar: -bar.count)
-        yield Chart("Outcomes", inventory.total, "in all, by what was found there", link("urls"), by_outcome)
+def divided(inventory: Inventory, field: str, **facets: str) -> list[Bar]:
+    """The URLs with these facets, by the values of the field that they have."""
+    return [bar for bar in bars(field, inventory.counts(field, **facets), **facets) if bar.count]
+
+
+def charts(inventory: Inventory) -> Iterator[tuple[Bar, list[Bar]]]:
+    """Each is a total, and how it divides."""
+    by_outcome = sorted(divided(inventory, "outcome"), key=lambda bar: -bar.count)
+    if by_outcome:
+        yield total(inventory, "Outcomes", "in all, by what was found there"), by_outcome
     # An audit that follows no links knows no depth but the start page's.
-    if inventory.clicks.keys() - {"0", labels.NO_PATH}:
-        by_clicks = without_empty(bars("clicks", inventory.clicks, outcome=Outcome.LISTED))
-        href = link("urls", outcome=Outcome.LISTED)
-        yield Chart("Depth", inventory.clicks.total(), "indexable, by clicks from the start", href, by_clicks)
+    if inventory.counts("clicks", outcome=Outcome.LISTED).keys() - {"0", labels.NO_PATH}:
+        indexable = total(inventory, "Depth", "indexable, by clicks from the start", outcome=Outcome.LISTED)
+        yield indexable, divided(inventory, "clicks", outcome=Outcome.LISTED)
     if inventory.listed:
-        by_age = without_empty(bars("age", inventory.ages, listed="yes"))
-        href = link("urls", listed="yes")
-        yield Chart("Age of lastmod", inventory.listed, "listed, by their last change", href, by_age)
+        listed = total(inventory, "Age of lastmod", "listed, by their last change", listed="yes")
+        yield listed, divided(inventory, "age", listed="yes")
 
 
 def reasons(inventory: Inventory) -> Iterator[Bar]:
     for (outcome, reason), count in inventory.reasons.most_common(MAX_REASONS_SHOWN):
         label = labels.OUTCOMES[outcome]
         href = link("urls", listed="no", outcome=outcome, reason=reason)
-        yield Bar(label.name, count, label.tone, href, reason)
+        yield Bar(label.name, count, href, label.tone, reason)
 
 
 def parts(
-    inventory: Inventory, files: Sequence[str], findings: Sequence[Finding], origin: str
-) -> list[PartHealth]:
-    """The files with errors first. A dead part's finding is at the line of the index that names it."""
+    inventory: Inventory, files: Sequence[str], findings: Sequence[Finding]
+) -> list[tuple[str, Counter[str], int]]:
+    """Each file, the health of its URLs, and the number of its findings. Those with errors come first.
+
+    A dead part's finding is at the line of the index that names it.
+    """
     in_file = Counter(name for finding in findings for name in {finding.file, finding.url})
     health = {name: inventory.parts.get(name, Counter[str]()) for name in (*inventory.parts, *files)}
     order = sorted(
         health, key=lambda name: (bool(health[name]), -health[name]["error"], -in_file[name], name)
     )
-    return [
-        PartHealth(
-            name.removeprefix(f"{origin}/"),
-            health[name].total(),
-            link("urls", part=name),
-            bars("health", health[name], part=name),
-            in_file[name],
-            link("findings", file=name),
-        )
-        for name in order
-    ]
-
-
-def sections(folder: FolderCounts, prefix: str = "") -> list[SiteSection]:
-    """The largest folders. One with a single URL, which is how many sites spell a page, is not a section."""
-    ranked = sorted(folder.children.items(), key=lambda pair: (-pair[1].counts.total(), pair[0]))
-    found = []
-    for name, child in ranked[:MAX_FOLDERS_SHOWN]:
-        count, own = child.counts.total(), f"{prefix}{name}/"
-        if count > 1 or not prefix:
-            split = bars("coverage", child.counts)
-            found.append(
-                SiteSection(f"{name}/", own, count, link("urls", section=own), split, sections(child, own))
-            )
-    return found
+    return [(name, health[name], in_file[name]) for name in order]

@@ -21,7 +21,6 @@ _CONTEXT_LENGTH = 50
 _ABOUT_SPELLING = {"loc-invalid", "loc-unescaped", "loc-double-escaped"}
 # The columns in which nearly every row has a value of its own, or a small one. All others are shared.
 _UNSHARED = {"url", "decoded", "title", "line", "status", "depth", "links_in", "hops"}
-_YES_NO = {True: "yes", False: "no"}
 
 Fields = dict[str, Hashable]
 
@@ -104,25 +103,19 @@ def _url(item: UrlItem) -> Fields:
     row = item.row
     fields = _address(row.url)
     fields.update(
+        item.facets(),
         title=shown(row.title),
-        coverage=item.coverage,
-        listed=_YES_NO[item.is_listed],
-        published=_YES_NO[item.is_published],
         part=shown(row.part),
         health=row.health,
-        outcome=item.outcome,
         reason=shown(row.reason),
         status=row.status,
         hops=row.hops or None,
         depth=row.depth,
-        clicks=item.clicks,
         linked_from=shown(row.linked_from),
         links_in=row.links_in,
         lastmod=row.lastmod and w3c(row.lastmod),
-        age=item.age,
         codes=row.findings,
         target=None,
-        change=None,
         why=None,
         edits=None,
     )
@@ -130,6 +123,6 @@ def _url(item: UrlItem) -> Fields:
         if target and target != row.url:
             fields["target"] = shown(target), decoded(target)
     if item.change:
-        fields.update(change=item.change.kind, why=decoded(item.change.why))
+        fields["why"] = decoded(item.change.why)
         fields["edits"] = len(item.change.edits), *map(_marked, item.change.edits[:MAX_EDITS_SHOWN])
     return fields

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
-from enum import StrEnum
 
 from sitemapcrawler.audits.codes import Severity
 from sitemapcrawler.records.page import Outcome
@@ -20,65 +19,38 @@ class Label:
     meaning: str = ""
 
 
-class Coverage(StrEnum):
-    """How a URL relates to the sitemap. Every URL has exactly one of these."""
-
-    LISTED = "listed"
-    ORPHAN = "orphan"
-    FAULTY = "faulty"
-    FAILING = "failing"
-    UNCHECKED = "unchecked"
-    MISSING = "missing"
-    UNLISTED = "unlisted"
-    BROKEN = "broken"
-    LEFT_OUT = "left-out"
-    # Of a redirect check, whose URLs are those of the old site.
-    MOVED = "moved"
-    NOT_MOVED = "not-moved"
-    MOVE_FLAWED = "move-flawed"
-    MOVE_FAILED = "move-failed"
-    MOVE_UNCHECKED = "move-unchecked"
-
-
-class ExtraOutcome(StrEnum):
-    """What the report tells apart, beyond a page's outcome."""
-
-    FAILING = "failing"
-    SOFT_404 = "soft-404"
-    EMPTY = "empty"
-    UNLINKED = "unlinked"
-    UNREQUESTED = "unrequested"
-
-
+# How a URL relates to the sitemap. Every URL has exactly one of these.
 COVERAGE: dict[str, Label] = {
-    Coverage.LISTED: Label("Listed and indexable", "good", "Search engines can index it."),
-    Coverage.ORPHAN: Label("Listed, with no link to it", "warning", "No click path reaches it."),
-    Coverage.FAULTY: Label("Listed, but not indexable", "error", "It fails, is empty, moved or opts out."),
-    Coverage.FAILING: Label("Listed, but failing", "error", "It keeps its entry for a grace period."),
-    Coverage.UNCHECKED: Label("Listed, not checked", "unknown", "The notes say why."),
-    Coverage.MISSING: Label("Missing from the sitemap", "unlisted", "Linked and indexable, but not listed."),
-    Coverage.UNLISTED: Label(
+    "listed": Label("Listed and indexable", "good", "Search engines can index it."),
+    "orphan": Label("Listed, with no link to it", "warning", "No click path reaches it."),
+    "faulty": Label("Listed, but not indexable", "error", "It fails, is empty, moved or opts out."),
+    "failing": Label("Listed, but failing", "error", "It keeps its entry for a grace period."),
+    "unchecked": Label("Listed, not checked", "unknown", "The notes say why."),
+    "missing": Label("Missing from the sitemap", "unlisted", "Linked and indexable, but not listed."),
+    "unlisted": Label(
         "Indexable, with no entry",
         "notice",
         "Not counted as missing: another finding says to list it, or the check was skipped.",
     ),
-    Coverage.BROKEN: Label("Broken", "broken", "Not listed, and gone or failing."),
-    Coverage.LEFT_OUT: Label("Left out", "plain", "It redirects, opts out, or a rule or limit excludes it."),
-    Coverage.MOVED: Label("Redirects correctly", "good", "One permanent redirect to an indexable page."),
-    Coverage.NOT_MOVED: Label("Needs no redirect", "notice", "It is on the new site, or the map drops it."),
-    Coverage.MOVE_FLAWED: Label(
+    "broken": Label("Broken", "broken", "Not listed, and gone or failing."),
+    "left-out": Label("Left out", "plain", "It redirects, opts out, or a rule or limit excludes it."),
+    # Of a redirect check, whose URLs are those of the old site.
+    "moved": Label("Redirects correctly", "good", "One permanent redirect to an indexable page."),
+    "not-moved": Label("Needs no redirect", "notice", "It is on the new site, or the map drops it."),
+    "move-flawed": Label(
         "Redirects, with a flaw", "warning", "Temporary, in several hops, or to the home page."
     ),
-    Coverage.MOVE_FAILED: Label("Lost", "error", "It does not arrive at a good page of the new site."),
-    Coverage.MOVE_UNCHECKED: Label("Not checked", "unknown", "The notes say why."),
+    "move-failed": Label("Lost", "error", "It does not arrive at a good page of the new site."),
+    "move-unchecked": Label("Not checked", "unknown", "The notes say why."),
 }
 
+# The report tells a few more apart than a page's outcome does.
 OUTCOMES: dict[str, Label] = {
     Outcome.LISTED: Label("Indexable", "good"),
-    ExtraOutcome.FAILING: Label("Failing", "error"),
+    "failing": Label("Failing", "error"),
     Outcome.NOT_FOUND: Label("Gone", "error"),
-    ExtraOutcome.SOFT_404: Label("Soft 404", "error"),
-    ExtraOutcome.EMPTY: Label("Empty", "error"),
+    "soft-404": Label("Soft 404", "error"),
+    "empty": Label("Empty", "error"),
     Outcome.HTTP_ERROR: Label("HTTP error", "error"),
     Outcome.UNREACHABLE: Label("No answer", "error"),
     Outcome.REDIRECT: Label("Redirect"),
@@ -91,8 +63,8 @@ OUTCOMES: dict[str, Label] = {
     Outcome.OUT_OF_SCOPE: Label("Outside the site"),
     Outcome.TRAP: Label("Endless space"),
     Outcome.OVER_LIMIT: Label("Past a limit"),
-    ExtraOutcome.UNLINKED: Label("No longer linked"),
-    ExtraOutcome.UNREQUESTED: Label("Not requested"),
+    "unlinked": Label("No longer linked"),
+    "unrequested": Label("Not requested"),
 }
 
 HEALTH: dict[str, Label] = {

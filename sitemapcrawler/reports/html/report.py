@@ -11,13 +11,7 @@ from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.reports.html import charts, labels
 from sitemapcrawler.reports.html.data import page_data
 from sitemapcrawler.reports.html.document import render_document
-from sitemapcrawler.reports.html.inventory import (
-    Inventory,
-    audited_items,
-    checked_items,
-    moved_items,
-)
-from sitemapcrawler.reports.html.labels import Coverage
+from sitemapcrawler.reports.html.inventory import Inventory, audited_items, checked_items, moved_items
 from sitemapcrawler.text import counted
 
 MAX_SECTION_CHOICES = 300
@@ -56,13 +50,12 @@ def render_page(report: Report, inventory: Inventory, summary: Summary | None) -
     groups, headline = report.groups, _findings_headline(report)
     if summary:
         groups = [(_CODES_OF_CRAWL.get(code.name, code), found) for code, found in groups]
-        headline = _crawl_headline(summary, inventory.coverage[Coverage.FAILING])
+        headline = _crawl_headline(summary, inventory.count(coverage="failing"))
     is_withheld = summary is not None and summary.status in (Status.REFUSED, Status.DRY_RUN)
-    sections = charts.sections(inventory.folders.root)
-    origin = _origin(report, sections)
+    origin = _origin(report, inventory)
     parts = []
     if report.tables and report.command is not Command.REDIRECTS and not is_withheld:
-        parts = charts.parts(inventory, report.tables.files, report.findings, origin)
+        parts = charts.parts(inventory, report.tables.files, report.findings)
     return render_document(
         "report/page.html",
         _SCRIPTS,
@@ -74,24 +67,26 @@ def render_page(report: Report, inventory: Inventory, summary: Summary | None) -
         groups=groups,
         inventory=inventory,
         views=_views(report, inventory),
-        choices=_choices(report, inventory, sections, origin),
+        choices=_choices(report, inventory, origin),
         change_totals=_change_totals(inventory, summary),
-        coverage=charts.without_empty(charts.bars("coverage", inventory.coverage)),
+        coverage=charts.divided(inventory, "coverage"),
         charts=list(charts.charts(inventory)),
         parts=parts,
         estimates=list(map(estimate, report.sampled_parts)),
         reasons=list(charts.reasons(inventory)),
-        sections=sections,
+        sections=inventory.root.sections,
+        origin=origin,
+        bars=charts.bars,
         link=charts.link,
         data=page_data(report, groups, inventory.items, origin),
     )
 
 
-def _origin(report: Report, sections: list[charts.SiteSection]) -> str:
+def _origin(report: Report, inventory: Inventory) -> str:
     """The one that most URLs have, which the page leaves off their addresses."""
     # A bare path in a redirect check would seem to be of the new site, which its heading names.
-    if sections and report.command is not Command.REDIRECTS:
-        return sections[0].prefix.removesuffix("/")
+    if inventory.root.sections and report.command is not Command.REDIRECTS:
+        return inventory.root.sections[0].prefix.removesuffix("/")
     address = urls.absolute(report.subject)
     return urls.origin(address) if address else "sitemap://"
 
@@ -100,23 +95,19 @@ def _views(report: Report, inventory: Inventory) -> dict[str, str]:
     views = (
         ("findings", "Findings", report.findings),
         ("fixed", "Fixed", report.fixed),
-        ("changes", "Changes", inventory.changes),
+        ("changes", "Changes", inventory.counts("change")),
         ("urls", "URLs", inventory.total),
         ("tree", "Site tree", any(item.row.depth for item in inventory.items)),
     )
     return {view: name for view, name, has_content in views if has_content}
 
 
-def _choices(
-    report: Report, inventory: Inventory, sections: list[charts.SiteSection], origin: str
-) -> dict[str, dict[str, str]]:
+def _choices(report: Report, inventory: Inventory, origin: str) -> dict[str, dict[str, str]]:
     """The options of each filter's menu: the values that occur."""
     found: dict[str, Container[str]] = {
         "severity": {finding.severity for finding in report.findings},
         "since": labels.SINCE if report.since else (),
-        "change": set(inventory.changes),
-        "coverage": set(inventory.coverage),
-        "outcome": set(inventory.outcomes),
+        **{field: inventory.counts(field) for field in ("change", "coverage", "outcome")},
     }
     choices = {
         field: {value: label.name for value, label in labels.LABELS[field].items() if value in values}
@@ -125,9 +116,9 @@ def _choices(
     choices["code"] = {code.name: code.name for code, _ in report.groups}
     choices["part"] = {name: name.removeprefix(f"{origin}/") for name in sorted(inventory.parts)}
     # Breadth first, so that the limit cuts off the deepest folders.
-    offered = list(sections)
+    offered = list(inventory.root.sections)
     for section in offered:
-        offered += section.children
+        offered += section.sections
     prefixes = sorted(section.prefix for section in offered[:MAX_SECTION_CHOICES])
     choices["section"] = {prefix: prefix.removeprefix(origin) for prefix in prefixes}
     return choices
@@ -135,15 +126,15 @@ def _choices(
 
 def _change_totals(inventory: Inventory, summary: Summary | None) -> list[charts.Bar]:
     """A first crawl has nothing to compare with."""
+    changes, published = inventory.counts("change"), inventory.count(published="yes")
     if summary is None or not inventory.total:
         return []
-    if not (inventory.changes or inventory.published) and summary.added == summary.listed:
+    if not (changes or published) and summary.added == summary.listed:
         return []
-    totals = charts.bars("change", inventory.changes, view="changes")
-    if inventory.published:
-        still = "Still published", inventory.published, "plain", charts.link("urls", published="yes")
-        instead = "Would be listed", inventory.listed, "plain", charts.link("urls", listed="yes")
-        return [charts.Bar(*still), charts.Bar(*instead), *totals]
+    totals = charts.bars("change", changes, view="changes")
+    if published:
+        still = charts.total(inventory, "Still published", published="yes")
+        return [still, charts.total(inventory, "Would be listed", listed="yes"), *totals]
     return totals
 
 

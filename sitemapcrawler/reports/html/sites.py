@@ -83,13 +83,6 @@ class SiteCard:
         return [run.listed for run in self.runs if run.listed is not None]
 
 
-@dataclass(frozen=True)
-class ChartPoint:
-    x: float
-    y: float
-    run: PastRun
-
-
 def render_sites(cards: Sequence[SiteCard], now: datetime) -> Iterator[str]:
     return render_document("sites.html", ["sites"], now=now, **site_list(cards))
 
@@ -110,14 +103,14 @@ def site_list(cards: Sequence[SiteCard]) -> dict[str, object]:
     }
 
 
-def _chart_points(card: SiteCard) -> list[ChartPoint]:
+def _chart_points(card: SiteCard) -> list[tuple[float, float, PastRun]]:
     """The scale starts at no URLs, so that a small change looks small. A failed run is at the bottom."""
     first, last = min(run.time for run in card.runs), max(run.time for run in card.runs)
     seconds = (last - first).total_seconds() or 1
     most = max([1, *card.sizes])
     width, height = _CHART_WIDTH - 2 * _CHART_MARGIN, _CHART_HEIGHT - 2 * _CHART_MARGIN
     return [
-        ChartPoint(
+        (
             round(_CHART_MARGIN + width * (run.time - first).total_seconds() / seconds, 1),
             round(_CHART_MARGIN + height * (1 - (run.listed or 0) / most), 1),
             run,
