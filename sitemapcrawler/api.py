@@ -68,14 +68,14 @@ def crawl(site: str | PathLike[str], **options: object) -> Summary:
 
     Raises UsageError for a wrong option, and RefusedError where the command would exit with 3.
     """
-    return _crawl(_crawl_job(site, options), None)
+    return _crawl(fspath(site), options, None)
 
 
 async def crawl_async(site: str | PathLike[str], **options: object) -> Summary:
     """``crawl``, without blocking the event loop. Cancelled, it stops, and the same call goes on later."""
     stop = Event()
     try:
-        return await asyncio.to_thread(_crawl, _crawl_job(site, options), stop)
+        return await asyncio.to_thread(_crawl, fspath(site), options, stop)
     finally:
         stop.set()
 
@@ -129,19 +129,16 @@ def _as_asked(report: Report, options: Options, accepted: Baseline) -> Report:
     return replace(report.without(options.skip).beyond(accepted), fail_on=options.fail_on)
 
 
-def _crawl(job: Job, stop: Event | None) -> Summary:
+def _crawl(site: str, keywords: dict[str, object], stop: Event | None) -> Summary:
+    config = _config(keywords)
+    options, _ = options_by_hand(site, config, [Source(keywords)])
+    job = Job.of(site, options)
     check_crawl_outputs(job)
     summary = run_job(job, stop=stop)
     write_crawl_outputs(job, summary)
     if summary.error:
         raise RefusedError(summary.error)
     return summary
-
-
-def _crawl_job(site: str | PathLike[str], keywords: dict[str, object]) -> Job:
-    config = _config(keywords)
-    options, _ = options_by_hand(fspath(site), config, [Source(keywords)])
-    return Job.of(fspath(site), options)
 
 
 def _options(keywords: dict[str, object]) -> Options:

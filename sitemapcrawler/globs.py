@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 from sitemapcrawler import urls, variants
+from sitemapcrawler.text import is_most
 
 MAX_COUNTED_GLOBS = 50_000
 MAX_GLOB_LENGTH = 120
 MAX_PARAMETERS = 8
-MIN_DOMINANT_SHARE = 0.5
 
 # A shorter name, such as "id", is the ending of too many others to stand without its "?" or "&".
 _MIN_BARE_NAME = 4
@@ -90,14 +90,13 @@ def narrowness(glob: str) -> tuple[int, str]:
     return len(glob.replace("*", "")), glob
 
 
-def dominant(sample: Sequence[str]) -> tuple[str, float] | None:
-    """The glob that most of the URLs fall under, and its share of them."""
+def dominant(sample: Sequence[str]) -> str | None:
+    """The glob that most of the URLs fall under."""
     counts = count_globs(sample)
-    common = [glob for glob, count in counts.items() if count > len(sample) * MIN_DOMINANT_SHARE]
+    common = [glob for glob, count in counts.items() if is_most(count, len(sample))]
     if not common:
         return None
     # "/shop/*" covers a little more than "*colour=*" does, and says far less.
     most = max(counts[glob] for glob in common)
     leading = [glob for glob in common if counts[glob] >= 0.8 * most]
-    glob = max(leading, key=lambda glob: ("=" in glob, counts[glob], narrowness(glob)))
-    return glob, counts[glob] / len(sample)
+    return max(leading, key=lambda glob: ("=" in glob, counts[glob], narrowness(glob)))

@@ -128,7 +128,7 @@ def path_of(url: str) -> str:
 
 def host(url: str) -> str:
     """The host of a normalised URL, without its port."""
-    return re.sub(r":\d+$", "", origin(url).partition("//")[2])
+    return re.sub(r":\d+$", "", authority(url))
 
 
 def authority(url: str) -> str:

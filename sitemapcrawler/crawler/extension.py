@@ -24,8 +24,7 @@ from sitemapcrawler.options.config import Source, environment, options_by_hand, 
 from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.conclude import refuse
-from sitemapcrawler.runs.job import Job
-from sitemapcrawler.runs.refusals import nothing_done
+from sitemapcrawler.runs.job import Job, nothing_done
 from sitemapcrawler.runs.supervise import crawl_live_site, out_of_time
 
 logger = logging.getLogger(__name__)

@@ -52,8 +52,8 @@ class UnmarkedFiles:
     remember: Callable[[list[str]], None] = lambda digests: None
 
 
-def check_upload(url: str) -> None:
-    library = _LIBRARIES.get(urlsplit(url).scheme)
+def check_upload(url: str | None) -> None:
+    library = _LIBRARIES.get(urlsplit(url or "").scheme)
     if library and not find_spec(library):
         raise UsageError(f"--upload {needs_extra('upload')}")
 

@@ -1,6 +1,6 @@
 """Beginning a run, or resuming the one that was interrupted."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -15,18 +15,21 @@ from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import StartPage, start_pages
 from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.judge.evidence import JudgeMemory, ReviewState
-from sitemapcrawler.options.fields import ABOUT, Group
+from sitemapcrawler.options.fields import ABOUT, Group, Options
 from sitemapcrawler.publish.files import check_out
 from sitemapcrawler.publish.guard import required_urls
 from sitemapcrawler.records.visit import Source
 from sitemapcrawler.runs.job import Job
+from sitemapcrawler.scope import Scope
 from sitemapcrawler.store import leases
 from sitemapcrawler.store.database import Database, batches
-from sitemapcrawler.store.runs import Run
+from sitemapcrawler.store.runs import UNLINKED_DEPTH, Run
 from sitemapcrawler.store.sites import Purpose, Site
 from sitemapcrawler.system.browsers import find_browser
 
 MAX_RESUME_AGE = timedelta(days=1)
+MAX_RESUME_AGE_WITH_MAX_TIME = timedelta(days=31)
+"""A crawl that is given an hour a night must still get to its end."""
 
 # An address given with --start may hold a password, and no verdict depends on it.
 _JUDGING_OPTIONS = {"rule"} | {
@@ -34,8 +37,6 @@ _JUDGING_OPTIONS = {"rule"} | {
     for name, about in ABOUT.items()
     if about.group in (Group.SCOPE, Group.VALUES, Group.RECRAWLS) and not about.secret and name != "start"
 }
-MAX_RESUME_AGE_WITH_MAX_TIME = timedelta(days=31)
-"""A crawl that is given an hour a night must still get to its end."""
 
 _LIST_SUFFIXES = (".xml", ".gz", ".txt", ".rss", ".atom", ".csv", ".xlsx")
 
@@ -51,8 +52,7 @@ def check(job: Job) -> None:
         if options.state is None and Path(job.state).resolve().is_relative_to(options.out.resolve()):
             raise UsageError(f"The state, {job.state}, would be inside --out. Name another with --state.")
         check_out(options)
-        if options.upload:
-            check_upload(options.upload)
+        check_upload(options.upload)
         required_urls(options.require, job.scope.root)
         if options.git:
             from sitemapcrawler.runs.git_dates import check_history
@@ -102,7 +102,7 @@ def _resume_or_begin(job: Job, site: Site, unfinished: Run | None) -> Run:
         run = Run.begin(site, now, job.options_key)
     if run.location() is None:
         run.set(judging_options=job.options.model_dump_json(include=_JUDGING_OPTIONS))
-        _seed(job, run)
+        queue_pages(run, _start_links(job))
         if job.options.due:
             # A run that requests only what is due does not find them again.
             sections = JudgeMemory.from_json(site.state().judge_memory).endless_sections
@@ -110,12 +110,22 @@ def _resume_or_begin(job: Job, site: Site, unfinished: Run | None) -> Run:
     return run
 
 
-def _seed(job: Job, run: Run) -> None:
-    for batch in batches(_start_links(job)):
-        run.seed([page.url for page in batch], 1, Source.START_LINK)
+def queue_pages(run: Run, pages: Iterable[StartPage], source: Source = Source.START_LINK) -> None:
+    """With their dates. Those of the site's own sitemap go behind all that links lead to."""
+    for batch in batches(pages):
+        run.seed([page.url for page in batch], UNLINKED_DEPTH if source is Source.SITEMAP else 1, source)
         # An audit judges a sitemap's dates, and so must not adopt them.
-        if job.purpose is Purpose.CRAWL:
+        if run.site.purpose is Purpose.CRAWL:
             run.add_given_dates([(url, date) for url, date in batch if date])
+
+
+def in_scope(pages: Iterable[StartPage], scope: Scope, options: Options) -> Iterator[StartPage]:
+    """The pages of a site's sitemap that are in scope, each as the crawl would know a link to it."""
+    for page in pages:
+        url = urls.absolute(page.url, scope.root)
+        url = url and urls.on_site(scope.page_url(url, options.dropped_parameters), scope.root)
+        if url and url in scope:
+            yield StartPage(url, page.lastmod)
 
 
 def _start_links(job: Job) -> Iterator[StartPage]:

@@ -77,8 +77,7 @@ def _publish(fill: Callable[[EntryCollector], None], options: Options) -> Summar
     now = options.now or current_time()
     root = root_of(options.public_url)
     check_out(options)
-    if options.upload:
-        check_upload(options.upload)
+    check_upload(options.upload)
     with ExitStack() as stack:
         sorter = stack.enter_context(Sorter[NumberedLine](key=itemgetter(0)))
         pages = EntryCollector(sorter, root, options, now)

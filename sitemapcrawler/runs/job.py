@@ -129,6 +129,13 @@ class Job:
         )
 
 
+def nothing_done(purpose: Purpose, cause: object) -> str:
+    """A refusal, in code that crawls and audits share."""
+    if purpose is Purpose.CRAWL:
+        return f"Nothing was published: {cause}"
+    return f"Nothing was audited: {cause}"
+
+
 def _folder(site: str, options: Options) -> Path | None:
     """A name such as ``example.com`` is taken as a folder only with ``--public-url``."""
     if "://" in site:

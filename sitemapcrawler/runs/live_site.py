@@ -7,7 +7,7 @@ then judged as any recrawl is.
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import datetime
+from itertools import starmap
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
@@ -15,21 +15,20 @@ from sitemapcrawler.extract.extractor import Extractor
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.folder import BuildFolder
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse
-from sitemapcrawler.inputs.sitemaps import page_records, sitemap_file, start_page
+from sitemapcrawler.inputs.sitemaps import StartPage, page_records, sitemap_file, start_page
 from sitemapcrawler.judge.evidence import Evidence, name_key
 from sitemapcrawler.judge.lastmod import is_believable
 from sitemapcrawler.judge.stand_ins import made_up_url
 from sitemapcrawler.publish.published import MARK_WITHIN_BYTES, has_any_mark
 from sitemapcrawler.records.page import HTML_TYPES, Facts, LastmodSource, Outcome
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.records.visit import Source
 from sitemapcrawler.robots import Robots, is_unreadable
-from sitemapcrawler.runs.begin import exclusive_run
+from sitemapcrawler.runs.begin import exclusive_run, in_scope, queue_pages
 from sitemapcrawler.runs.counts import Examples
 from sitemapcrawler.runs.job import Job, LiveSitemap
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT
-from sitemapcrawler.store.database import Database, batches
+from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.pages import PageRow
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Site
@@ -53,20 +52,18 @@ def live_run(job: Job) -> Iterator[tuple[Job, Run] | None]:
     fetcher = Fetcher(options, job.scope.root)
     try:
         sitemaps, whose = _sitemaps(job, fetcher)
-        dates = dict(_pages(job, sitemaps, fetcher))
+        pages = list(_pages(job, sitemaps, fetcher))
     except RefusedError as error:
         raise RefusedError(
             f"Nothing was published: --compare-live cannot read the live site. {error}\n"
             "Run again when it is back. If it has no sitemap yet, run once without --compare-live."
         ) from None
-    if not dates:
+    if not pages:
         yield None
         return
     live_job = replace(job, start=job.scope.root, options=options, folder=None, live=whose)
     with exclusive_run(live_job) as run:
-        for batch in batches(dates.items()):
-            run.seed([url for url, _ in batch], 1, Source.START_LINK)
-            run.add_given_dates([(url, date) for url, date in batch if date])
+        queue_pages(run, pages)
         yield live_job, run
 
 
@@ -98,8 +95,9 @@ def _sitemaps(job: Job, fetcher: Fetcher) -> tuple[list[str], LiveSitemap]:
     robots = fetcher.get(f"{urls.origin(root)}/robots.txt")
     if is_unreadable(robots.status):
         raise RefusedError(f"{robots.url} answers with status {robots.status}.")
-    named = (_within(root, value) for _, value in Robots(robots.body).sitemaps)
-    return [url for url in named if url and url != usual], LiveSitemap.ITS_OWN
+    named = (urls.absolute(value, root) for _, value in Robots(robots.body).sitemaps)
+    on_site = (urls.on_site(url, root) for url in named if url)
+    return [url for url in on_site if url and url in job.scope and url != usual], LiveSitemap.ITS_OWN
 
 
 def _is_fallback(url: str, job: Job, fetcher: Fetcher) -> bool:
@@ -123,22 +121,14 @@ def _is_fallback(url: str, job: Job, fetcher: Fetcher) -> bool:
     return any(other.is_page and other.has_html and name_key(other) != name_key(page) for other in others)
 
 
-def _pages(job: Job, sitemaps: list[str], fetcher: Fetcher) -> Iterator[tuple[str, datetime | None]]:
+def _pages(job: Job, sitemaps: list[str], fetcher: Fetcher) -> Iterator[StartPage]:
     """Each with its date, and at the address that the build gives it: ``/about`` may be ``/about/`` there."""
     folder = job.folder and BuildFolder(job.folder, job.scope.root)
     for sitemap in sitemaps:
-        for record, file in page_records(sitemap_file(sitemap), fetcher):
-            page = start_page(record, file)
-            url = _within(job.scope.root, page.url)
-            if url and folder:
-                url = folder.respond(HttpRequest(url)).redirect or url
-            if url:
-                yield job.scope.page_url(url, job.options.dropped_parameters), page.lastmod
-
-
-def _within(root: str, address: str) -> str | None:
-    url = urls.on_site(urls.absolute(address, root) or "", root)
-    return url if url and url.startswith(root) else None
+        named = starmap(start_page, page_records(sitemap_file(sitemap), fetcher))
+        for url, lastmod in in_scope(named, job.scope, job.options):
+            moved_to = folder.respond(HttpRequest(url)).redirect if folder else None
+            yield StartPage(moved_to or url, lastmod)
 
 
 def with_live_dates(

@@ -171,13 +171,12 @@ class Losses:
         # An even sample, since the first of the URLs in order all lie in one corner of the site.
         step = max((self._listed - self._size_before) // _SAMPLED_NEW_URLS, 1)
         sample = list(islice(self._new_urls(), 0, step * _SAMPLED_NEW_URLS, step))
-        pattern = globs.dominant(sample)
-        if pattern is None or urls.matching_glob(self._scope.start, [pattern[0]]):
+        glob = globs.dominant(sample)
+        if glob is None or urls.matching_glob(self._scope.start, [glob]):
             return (
                 f"The new ones, such as {sample[0]}, have no pattern of their own. "
                 "`sitemapcrawler history` names them."
             )
-        glob = pattern[0]
         example = next((url for url in sample if urls.matching_glob(url, [glob])), sample[0])
         advice = (
             f"Most of the new ones match {quote(glob)}, such as {example}. "

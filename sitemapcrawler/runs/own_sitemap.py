@@ -22,12 +22,12 @@ from sitemapcrawler.publish.state import OwnSitemap, PublishState, inherited_in,
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.visit import Source
 from sitemapcrawler.robots import Robots, is_unreadable
+from sitemapcrawler.runs.begin import in_scope, queue_pages
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sitemap.read.records import Fault, Kind, Record
 from sitemapcrawler.sitemap.write.split import ENTRY_POINT, TEXT_FILE
-from sitemapcrawler.store.database import batches
 from sitemapcrawler.store.pages import Pages
-from sitemapcrawler.store.runs import UNLINKED_DEPTH, Location, Run
+from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import counted
 
@@ -45,15 +45,12 @@ def queue_own_sitemap(job: Job, run: Run, location: Location, send: Send) -> Non
     """Queue its pages with their dates, and store what the end of the run must know. Safe to repeat."""
     if job.purpose is not Purpose.CRAWL:
         return
-    reader = OwnSitemapReader(job, run, location, send)
-    if "sitemaps" in job.options.ignore:
-        found = OwnSitemap(inherited=reader.before.inherited)
-    else:
-        for batch in batches(reader.pages()):
-            run.seed([page.url for page in batch], UNLINKED_DEPTH, Source.SITEMAP)
-            run.add_given_dates([(url, date) for url, date in batch if date])
-        found = reader.findings()
     state = PublishState.from_json(run.site.state().layout)
+    found = OwnSitemap(inherited=state.own_sitemap.inherited)
+    if "sitemaps" not in job.options.ignore:
+        reader = _Reader(job, run, location, send, state.own_sitemap)
+        queue_pages(run, in_scope(reader.pages(), location.scope, job.options), Source.SITEMAP)
+        found = reader.findings()
     run.site.remember(layout=state.but(own_sitemap=found).to_json())
 
 
@@ -75,36 +72,21 @@ def _unlinked(run: Run, outcomes: Sequence[Outcome]) -> Iterator[str]:
         yield from (page.url for page in Pages(run).all(outcome) if page.depth is None)
 
 
-class OwnSitemapReader:
-    def __init__(self, job: Job, run: Run, location: Location, send: Send) -> None:
+class _Reader:
+    def __init__(self, job: Job, run: Run, location: Location, send: Send, before: OwnSitemap) -> None:
         self._options, self._run, self._scope, self._send = job.options, run, location.scope, send
-        self.before = PublishState.from_json(run.site.state().layout).own_sitemap
-        self._build = job.folder
+        self._before, self._build = before, job.folder
         self._robots = Robots(location.robots or b"")
-        self._usual_address = self._scope.source_root + ENTRY_POINT
         self._walk = Walk(self)
-        self._lists = {self.before.inherited} - {None}
+        self._lists = {before.inherited} - {None}
         self._names_read: list[str] = []
         self._failures: dict[str, str] = {}
         self._is_replaced = self._is_served = self._is_site_failing = False
 
-    def pages(self) -> Iterator[StartPage]:
-        """The pages in scope, each as the crawl would know a link to it."""
-        for page in self._named_pages():
-            url = urls.absolute(page.url, self._scope.root)
-            url = url and urls.on_site(
-                self._scope.page_url(url, self._options.dropped_parameters), self._scope.root
-            )
-            if url and url in self._scope:
-                yield StartPage(url, page.lastmod)
-
     def findings(self) -> OwnSitemap:
         """Once ``pages`` has been used up."""
-        inherited = None
-        if self._lists:
-            inherited = packed(self._inherited_pages())
         return OwnSitemap(
-            inherited,
+            packed(self._inherited_pages()) if self._lists else None,
             self._is_replaced,
             self._is_served,
             {name: self._first_failure(name) for name in self._failures},
@@ -112,18 +94,20 @@ class OwnSitemapReader:
             tuple(self._notes()),
         )
 
-    def _named_pages(self) -> Iterator[StartPage]:
+    def pages(self) -> Iterator[StartPage]:
         with places_of(self._options, self._scope.root, with_our_parts=False) as places:
             for place in places.all:
                 yield from self._in_folder(place)
         yield from self._at_usual_address()
-        for url in self._named_by_robots():
-            yield from self._read(SitemapFile(url, url, is_remote=True))
+        for _, value in self._robots.sitemaps:
+            url = urls.absolute(value, self._scope.source_root)
+            if url and not self._is_left_alone(url):
+                url = self._on_crawled_origin(url) or url
+                yield from self._read(SitemapFile(url, url, is_remote=True))
         yield from map(StartPage, self._inherited_pages())
-        baseline = self._run.site.state().baseline_run
+        baseline = Run.baseline(self._run.site)
         if baseline and any(map(self._is_in_grace, self._failures)):
-            (earlier,) = Run.of(self._run.site, baseline)
-            yield from map(StartPage, _unlinked(earlier, [Outcome.LISTED]))
+            yield from map(StartPage, _unlinked(baseline, [Outcome.LISTED]))
 
     def _inherited_pages(self) -> set[str]:
         """The list of another site that was published in the same folder is not ours."""
@@ -133,12 +117,9 @@ class OwnSitemapReader:
     def _in_folder(self, place: Place) -> Iterator[StartPage]:
         """The sitemap that ours is about to replace, or else what the one that it did replace has left."""
         entry_point, original = place.path / ENTRY_POINT, place.path / ORIGINAL
-        inherited = None
         if original.is_file():
             with suppress(OSError):
-                inherited = inherited_in(entry_point.read_bytes())
-        if inherited is not None:
-            self._lists.add(inherited)
+                self._lists |= {inherited_in(entry_point.read_bytes())} - {None}
         if entry_point.is_file() and not place.is_ours():
             file = entry_point
         elif original.is_file() and not self._lists:
@@ -152,22 +133,16 @@ class OwnSitemapReader:
         self._is_replaced |= not any(map(self._is_in_grace, new_failures))
 
     def _at_usual_address(self) -> Iterator[StartPage]:
-        url = self._usual_address
+        url = self._scope.source_root + ENTRY_POINT
         if self._is_left_alone(url):
             return
         file = SitemapFile(url, url, is_remote=True)
         yield from self._read(file)
-        has_vanished = self.before.is_served and url in self._failures and self._is_in_grace(url)
+        has_vanished = self._before.is_served and url in self._failures and self._is_in_grace(url)
         self._is_served = file.kind is not None or has_vanished
         # Most sites have nothing at this address, and say so with a 404, a 403 or a page of their own.
         if not self._is_served and not self._is_site_failing:
             self._failures.pop(url, None)
-
-    def _named_by_robots(self) -> Iterator[str]:
-        for _, value in self._robots.sitemaps:
-            url = urls.absolute(value, self._scope.source_root)
-            if url and not self._is_left_alone(url):
-                yield self._on_crawled_origin(url) or url
 
     def _is_left_alone(self, url: str) -> bool:
         """``--start`` has read it already, ``--exclude`` forbids it, or it is our text sitemap."""
@@ -231,7 +206,7 @@ class OwnSitemapReader:
 
     def _first_failure(self, name: str) -> datetime:
         """A run under a wrong clock may have left a time in the future."""
-        return min(self.before.failing_since.get(name, self._run.now), self._run.now)
+        return min(self._before.failing_since.get(name, self._run.now), self._run.now)
 
     def _is_in_grace(self, name: str) -> bool:
         return self._run.now - self._first_failure(name) <= GRACE

@@ -16,22 +16,15 @@ from sitemapcrawler.store.sites import Purpose, Site
 
 def location_under(robots: RobotsFile, job: Job, site: Site, scope: Scope) -> Location:
     """The scope with the rules that hold in it: those of this answer, or else the last that were read."""
-    _remember_having_read(robots, site, scope)
+    state, stored = PublishState.from_json(site.state().layout), stored_robots(site, scope)
+    shows_rules = any(has_rules(each, scope.root + ENTRY_POINT) for each in (robots.content, stored))
+    if shows_rules and not state.has_read_robots and not scope.is_staged:
+        # A later 404 is then a bad day, and no sign that the site wants a robots.txt of ours.
+        site.remember(layout=state.but(has_read_robots=True).to_json())
     failure = robots.failure or robots.stand_in
     if failure is None:
         return Location(scope, robots.content)
-    return Location(scope, _last_read_rules(job, site, scope), failure)
-
-
-def _remember_having_read(robots: RobotsFile, site: Site, scope: Scope) -> None:
-    """A later 404 is then a bad day, and no sign that the site wants a robots.txt of ours."""
-    state = PublishState.from_json(site.state().layout)
-    if state.has_read_robots or scope.is_staged:
-        return
-    if any(
-        has_rules(each, scope.root + ENTRY_POINT) for each in (robots.content, stored_robots(site, scope))
-    ):
-        site.remember(layout=state.but(has_read_robots=True).to_json())
+    return Location(scope, _last_read_rules(stored, _copy_in_out(job, scope), state.robots_copies), failure)
 
 
 def site_robots(job: Job, location: Location, state: PublishState) -> SiteRobots:
@@ -45,14 +38,14 @@ def site_robots(job: Job, location: Location, state: PublishState) -> SiteRobots
     return SiteRobots(location.robots, is_fresh, is_absent)
 
 
-def _last_read_rules(job: Job, site: Site, scope: Scope) -> bytes | None:
+def _last_read_rules(
+    stored: bytes | None, copy: bytes | None, known_copies: tuple[str, ...] | None
+) -> bytes | None:
     """From the state or, if that is lost or older, from our copy in ``--out``."""
-    stored, copy = stored_robots(site, scope), _copy_in_out(job, scope)
     if copy is None:
         return stored
     if stored is None:
         return copy
-    known_copies = PublishState.from_json(site.state().layout).robots_copies
     # A copy that this state wrote is no newer than the state, and keeps rules that a 404 has since repealed.
     if digest(copy) not in (known_copies or ()) and (known_copies or not stored):
         return copy

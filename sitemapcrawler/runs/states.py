@@ -4,9 +4,7 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from enum import IntEnum
 from pathlib import Path
-from typing import NamedTuple
 
 from platformdirs import user_state_path
 
@@ -14,25 +12,12 @@ from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.options.values import web_address
-from sitemapcrawler.scope import Scope, root_of
+from sitemapcrawler.scope import root_of
 from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
 
-
-class _Match(IntEnum):
-    ONLY_SITE = 0
-    """The user named a state that holds just this site."""
-    SAME_HOST = 1
-    HOLDS_URL = 2
-
-
-class _Fit(NamedTuple):
-    """How well a site fits a URL. The greater fit is the better."""
-
-    match: _Match
-    root_length: int = 0
-    last_run: float = 0.0
+_SAME_HOST = 1
 
 
 def default_state(root: str) -> Path:
@@ -47,25 +32,20 @@ def known_site(address: str, options: Options, *purposes: Purpose) -> Iterator[S
     If the site has records for several of the ``purposes``, the first of those is chosen.
     """
     purposes = purposes or (Purpose.CRAWL,)
-    state = options.state
     url = _url_of(address, options)
     ranked = []
-    for candidate in [state] if state else _default_states(url):
-        with Database(candidate, create=False) as database:
+    for state in [options.state] if options.state else _default_states(url):
+        with Database(state, create=False) as database:
             sites = [site for site in Site.all(database) if site.purpose in purposes]
-            is_only_site = state and len({site.root for site in sites}) == 1
+            # If the user names a state that holds just one site, that site is meant.
+            is_meant = options.state and len({site.root for site in sites}) == 1
             for site in sites:
-                fit = _fit(site, url)
-                if fit is None and is_only_site:
-                    fit = _Fit(_Match.ONLY_SITE)
-                if fit:
-                    preference = -purposes.index(site.purpose)
-                    ranked.append((fit.match, fit.root_length, preference, fit.last_run, candidate, site.id))
+                fit, run = _fit(site, url), Run.newest(site)
+                if fit or is_meant:
+                    last_run = run.now.timestamp() if run else 0
+                    ranked.append((fit, -purposes.index(site.purpose), last_run, state, site.id))
     if not ranked:
-        if state:
-            where = f"--state {state}"
-        else:
-            where = f"the states in {default_state(url).parent}"
+        where = f"--state {options.state}" if options.state else f"the states in {default_state(url).parent}"
         raise UsageError(f"No {purposes[0]} of {url} is in {where}. Run one first, or give its --state.")
     *_, best, site_id = max(ranked)
     with Database(best, create=False) as database:
@@ -74,8 +54,7 @@ def known_site(address: str, options: Options, *purposes: Purpose) -> Iterator[S
 
 def holds(site: Site, address: str, options: Options) -> bool:
     """Whether the address is in the site. ``known_site`` also accepts a site that only shares its host."""
-    fit = _fit(site, _url_of(address, options))
-    return fit is not None and fit.match is _Match.HOLDS_URL
+    return _fit(site, _url_of(address, options)) > _SAME_HOST
 
 
 def _url_of(address: str, options: Options) -> str:
@@ -94,21 +73,18 @@ def _default_states(url: str) -> list[str]:
     return sorted(map(str, own.parent.glob("*-????????.db")))
 
 
-def _fit(site: Site, url: str) -> _Fit | None:
-    """A site that holds the URL beats one that shares its host; then the narrowest wins, then the newest."""
+def _fit(site: Site, url: str) -> int:
+    """0 for no fit. A site that holds the URL beats one that shares its host, and the narrowest wins."""
     run = Run.newest(site)
     if run is None:
-        return None
+        return 0
     location = run.location()
-    scope = location.scope if location else Scope.around(site.root)
-    roots = {site.root, scope.root, scope.source_root}
+    roots = {site.root, location.scope.root, location.scope.source_root} if location else {site.root}
     holding = [root for root in roots if (url + "/").startswith(root)]
     if holding:
-        return _Fit(_Match.HOLDS_URL, max(map(len, holding)), run.now.timestamp())
+        return max(map(len, holding))
     hosts = {urls.host(root).removeprefix("www.") for root in roots}
-    if urls.host(url).removeprefix("www.") in hosts:
-        return _Fit(_Match.SAME_HOST, 0, run.now.timestamp())
-    return None
+    return _SAME_HOST if urls.host(url).removeprefix("www.") in hosts else 0
 
 
 def judged_run(site: Site) -> Run:

@@ -14,9 +14,8 @@ from sitemapcrawler.errors import RefusedError, machine_fault
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.runs.begin import check, exclusive_run
-from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.job import Job, nothing_done
 from sitemapcrawler.runs.processes import CrashedError, CrawlerProcess, WorkerProcesses
-from sitemapcrawler.runs.refusals import nothing_done
 from sitemapcrawler.store import history, leases
 from sitemapcrawler.store.runs import Progress, Run
 from sitemapcrawler.store.sites import Purpose, Site
@@ -254,6 +253,8 @@ class Scaler:
 
 
 class ProgressReader:
+    """Adds the pattern that fills the queue, which costs too much to look for at every poll."""
+
     def __init__(self, run: Run) -> None:
         self._run = run
         self._pattern: str | None = None
@@ -263,18 +264,9 @@ class ProgressReader:
         progress = self._run.progress()
         if progress.queued < MIN_QUEUE_SAMPLE:
             return progress
-        if monotonic() >= self._next_sample:
+        if monotonic() >= self._next_sample and (location := self._run.location()):
             self._next_sample = monotonic() + QUEUE_SAMPLE_SECONDS
-            self._pattern = self._dominant_pattern()
+            # Links to other sites wait in the queue too, but cost no request.
+            sample = [url for url in self._run.queue_sample(MAX_QUEUE_SAMPLE) if url in location.scope]
+            self._pattern = globs.dominant(sample) if len(sample) >= MIN_QUEUE_SAMPLE else None
         return replace(progress, pattern=self._pattern)
-
-    def _dominant_pattern(self) -> str | None:
-        location = self._run.location()
-        if location is None:
-            return None
-        # Links to other sites wait in the queue too, but cost no request.
-        sample = [url for url in self._run.queue_sample(MAX_QUEUE_SAMPLE) if url in location.scope]
-        if len(sample) < MIN_QUEUE_SAMPLE:
-            return None
-        dominant = globs.dominant(sample)
-        return dominant[0] if dominant else None

@@ -14,9 +14,8 @@ from sitemapcrawler.http.start import CannotCrawlError, crawl_delay, read_robots
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.begin import exclusive_run
 from sitemapcrawler.runs.conclude import refuse
-from sitemapcrawler.runs.job import Job
+from sitemapcrawler.runs.job import Job, nothing_done
 from sitemapcrawler.runs.processes import WorkerProcesses
-from sitemapcrawler.runs.refusals import nothing_done
 from sitemapcrawler.runs.supervise import Watcher, attempt, supervise
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose

@@ -17,7 +17,7 @@ from sitemapcrawler.http.start import CannotCrawlError
 from sitemapcrawler.judge.outcomes import by_status
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.records.visit import Source
-from sitemapcrawler.runs.refusals import nothing_done
+from sitemapcrawler.runs.job import nothing_done
 
 MAX_FAILURES_IN_A_ROW = 100
 MAX_OUTAGE_SECONDS = 600
