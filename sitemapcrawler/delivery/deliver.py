@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from sitemapcrawler import urls
-from sitemapcrawler.delivery.upload import Places, UnmarkedFiles, upload
+from sitemapcrawler.delivery.upload import Places, upload
 from sitemapcrawler.delivery.verify import verify_published
 from sitemapcrawler.headers import status_in_words
 from sitemapcrawler.http.client import Fetcher
@@ -31,13 +31,11 @@ def deliver(
     summary: Summary, staged: Staged, places: Places, site: Site, options: Options, start: str
 ) -> Summary:
     """Only the origin of ``start`` gets the user's credentials."""
-    state = site.state()
-    unmarked = UnmarkedFiles(state.uploaded_digests, lambda digests: site.remember(uploaded_digests=digests))
-    summary = upload(summary, staged, places, options, unmarked)
+    summary = upload(summary, staged, places, options)
     if summary.error or options.dry_run:
         return summary
-    if options.after_publish and state.pending_files:
-        failure = run_after_publish(options.after_publish, options.out, summary.site, state.pending_files)
+    if options.after_publish and (files := site.state().pending_files):
+        failure = run_after_publish(options.after_publish, options.out, summary.site, files)
         if failure:
             return summary.failed(failure)
         site.remember(pending_files={})

@@ -7,7 +7,7 @@ made it, or whether a deploy has since wiped the folder.
 
 import re
 import secrets
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
@@ -23,7 +23,7 @@ from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.files import Staged
-from sitemapcrawler.publish.published import ORIGINAL, Place, digest, is_index, is_our_file, locations_in
+from sitemapcrawler.publish.published import ORIGINAL, Place, is_index, is_our_file, locations_in
 from sitemapcrawler.publish.robots import ROBOTS, left_alone, line_to_add, with_line
 from sitemapcrawler.records.summary import Status, Summary
 from sitemapcrawler.scope import Scope
@@ -42,14 +42,6 @@ class Places(NamedTuple):
     """``--out`` and then, if there is an ``--upload`` that could be read, a copy of its sitemap files."""
     failure: str | None = None
     """Why the destination could not be read."""
-
-
-@dataclass(frozen=True)
-class UnmarkedFiles:
-    """Text sitemaps can carry no mark, so those that we uploaded are known by digest."""
-
-    digests: Sequence[str] = ()
-    remember: Callable[[list[str]], None] = lambda digests: None
 
 
 def check_upload(url: str | None) -> None:
@@ -127,9 +119,7 @@ def _download(destination: Destination, copy: Path, root: str, with_our_parts: b
                     (copy / name).write_bytes(content)
 
 
-def upload(
-    summary: Summary, staged: Staged, places: Places, options: Options, unmarked: UnmarkedFiles
-) -> Summary:
+def upload(summary: Summary, staged: Staged, places: Places, options: Options) -> Summary:
     """The summary with what the upload did. A destination that the guard could not read is not written."""
     if options.upload is None:
         return summary
@@ -140,7 +130,7 @@ def upload(
         sender = _Sender(summary, staged, places.all[-1], options)
         try:
             with connect(options) as destination:
-                sender.send(destination, unmarked)
+                sender.send(destination)
         except UploadError as error:
             failure = str(error)
         summary = sender.summary
@@ -159,13 +149,10 @@ class _Sender:
         self.summary = summary
         self._staged, self._copy, self._options = staged, copy, options
 
-    def send(self, destination: Destination, unmarked: UnmarkedFiles) -> None:
+    def send(self, destination: Destination) -> None:
         self.summary = self.summary.warned(destination.warning)
         names = [name for name in self._staged.to_serve if name != ROBOTS]
         outdated = [name for name in names if self._is_outdated(destination, name)]
-        digests = [digest(self._local(name)) for name in names if TEXT_FILE.fullmatch(name)]
-        # If this upload is cut short, the destination holds some of the old and some of the new.
-        unmarked.remember(sorted({*unmarked.digests, *digests}))
         destination.prepare()
         original = self._copy.original_to_keep()
         if original is not None:
@@ -175,10 +162,9 @@ class _Sender:
             self._write(destination, name, self._local(name))
         if self._options.robots == "write":
             self._add_robots_line(destination)
-        for name in self._copy.obsolete_files(names, unmarked.digests):
+        for name in self._copy.obsolete_files(names, self._staged.state.text_files):
             destination.delete(name)
             self.summary = replace(self.summary, deleted_uploads=(*self.summary.deleted_uploads, name))
-        unmarked.remember(digests)
 
     def _is_outdated(self, destination: Destination, name: str) -> bool:
         if name not in destination.names:

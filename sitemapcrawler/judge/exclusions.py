@@ -144,9 +144,9 @@ class Exclusions:
         largest_first = sorted(self._traps.values(), key=lambda sample: (-len(sample), min(sample)))
         for sample in largest_first[:MAX_TRAPS]:
             found = url_globs.dominant(sample)
-            if found is None or urls.matching_glob(self._evidence.scope.start, [found[0]]):
+            if found is None or urls.matching_glob(self._evidence.scope.start, [found]):
                 continue
-            ids = {id for id, url in self._urls(Worth.NEEDED, *_GAINS) if urls.matching_glob(url, [found[0]])}
+            ids = {id for id, url in self._urls(Worth.NEEDED, *_GAINS) if urls.matching_glob(url, [found])}
             remaining = links.depths_without(ids)
             needed = (url_id for url_id, worth in enumerate(self._worth) if worth == Worth.NEEDED)
             lost = sum(
@@ -154,7 +154,7 @@ class Exclusions:
             )
             for url_id in ids:
                 self._worth[url_id] = Worth.NEUTRAL
-            yield UrlPattern(found[0], len(ids), lost, min(sample, key=lambda url: (len(url), url)))
+            yield UrlPattern(found, len(ids), lost, min(sample, key=lambda url: (len(url), url)))
 
     def advice(self, patterns: Sequence[UrlPattern], listed: int) -> Iterator[str]:
         options = self._evidence.options

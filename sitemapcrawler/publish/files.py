@@ -17,10 +17,11 @@ from sitemapcrawler.publish.robots import ROBOTS, SiteRobots, write_robots
 from sitemapcrawler.publish.state import PublishState, inheritance_comment, layout_in
 from sitemapcrawler.records.summary import PublishedFile, Status, Summary
 from sitemapcrawler.sitemap.write.html import HtmlSitemap, load_template
-from sitemapcrawler.sitemap.write.split import ENTRY_POINT, TEXT_FILE, Filler, in_series
+from sitemapcrawler.sitemap.write.split import ENTRY_POINT, Filler, in_series
 from sitemapcrawler.sitemap.write.writer import Limits, Line
 from sitemapcrawler.system.files import remove_file
 
+MAX_EARLIER_TEXT_FILES = 10_000
 PROBE_BYTES = 8192
 """More than a file system keeps in an inode, so that a full disk shows."""
 
@@ -111,12 +112,12 @@ def stage(
             xml = XmlFiles(
                 folder, options, now, before.layout or layout_in(folder), inheritance_comment(inherited)
             )
-            text_files = _write_sitemaps(lines, xml, folder, options)
+            digests = _write_sitemaps(lines, xml, folder, options)
             if options.indexnow_key:
                 _write_key(folder, options.indexnow_key)
             deleted = tuple(folder.obsolete_files(folder.files, before.text_files))
-            # A rerun after a crash must still know the text files that are to go.
-            text_files += [digest(folder.read(name) or b"") for name in filter(TEXT_FILE.fullmatch, deleted)]
+            # After a crash or a failed upload, a later run must still know the text files that are to go.
+            text_files = tuple(dict.fromkeys([*digests, *before.text_files[:MAX_EARLIER_TEXT_FILES]]))
             robots = write_robots(folder, options, site_robots, before.robots_copies, deleted)
         files = [file for file in folder.files.values() if file.name != ORIGINAL]
         to_serve = [file.name for file in files if file.name != ROBOTS or robots.is_to_serve]
@@ -126,7 +127,7 @@ def stage(
             to_serve=tuple(sorted(to_serve, key=lambda name: (name == ROBOTS, name == ENTRY_POINT))),
             warnings=tuple(folder.warnings),
             site_robots=site_robots,
-            state=before.but(layout=xml.layout, robots_copies=robots.copies, text_files=tuple(text_files)),
+            state=before.but(layout=xml.layout, robots_copies=robots.copies, text_files=text_files),
             _folder=folder,
         )
 

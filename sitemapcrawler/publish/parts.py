@@ -11,6 +11,7 @@ from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish.folder import OutputFolder
 from sitemapcrawler.publish.state import Layout, url_set
+from sitemapcrawler.records.summary import Tally
 from sitemapcrawler.sitemap.limits import MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
 from sitemapcrawler.sitemap.write import writer
 from sitemapcrawler.sitemap.write.split import (
@@ -72,26 +73,26 @@ class XmlFiles:
     def _fitting(self, lines: Iterable[Line]) -> Iterator[Line]:
         """The lines, each trimmed to fit in a file. News articles are collected on the way."""
         surely_fits = self._limits.size - writer.MAX_FRAME_BYTES
-        too_large: list[str] = []
+        too_large = Tally()
         for line in lines:
             if line.news_xml and "news" in self._options.with_:
                 article = Line(line.loc, line.news_xml, lastmod=line.lastmod)
                 if self._limits.fit([article]):
                     self._news.append(article)
                 else:
-                    too_large.append(line.loc)
+                    too_large.add(line.loc)
             if len(line.xml) <= surely_fits or self._limits.fit([line]):
                 yield line
                 continue
-            too_large.append(line.loc)
+            too_large.add(line.loc)
             shorter = self._limits.trimmed(line)
             if shorter:
                 yield shorter
-        if too_large:
+        if too_large.count:
             self._folder.warnings.append(
-                f"No file of {self._limits.size:,} bytes can hold {counted(len(too_large), 'page')}, such as "
-                f"{too_large[0]}. Images, videos and alternates were dropped until the rest fitted. A page "
-                "that still did not fit was left out. Raise --max-bytes-per-file."
+                f"No file of {self._limits.size:,} bytes can hold {counted(too_large.count, 'page')}, such "
+                f"as {too_large.example}. Images, videos and alternates were dropped until the rest fitted. "
+                "A page that still did not fit was left out. Raise --max-bytes-per-file."
             )
 
     def _parts(self, lines: Iterator[Line]) -> Iterator[_Part]:

@@ -56,7 +56,7 @@ class PublishState:
     robots_copies: tuple[str, ...] | None = None
     """The digests that show robots.txt to be a file of ours, unedited. None if that was never known."""
     text_files: tuple[str, ...] = ()
-    """The digests of our text sitemaps, which can carry no mark."""
+    """The digests of the text sitemaps that we wrote, the newest first. They can carry no mark."""
     has_read_robots: bool = False
     """Whether the site has ever served a robots.txt that was not just ours."""
     forced: dict[str, int] = field(default_factory=dict)

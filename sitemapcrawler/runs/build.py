@@ -11,7 +11,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from sitemapcrawler.dates import current_time
-from sitemapcrawler.delivery.upload import UnmarkedFiles, check_upload, places_of, upload
+from sitemapcrawler.delivery.upload import check_upload, places_of, upload
 from sitemapcrawler.delivery.verify import verify_published
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.http.client import Fetcher
@@ -97,7 +97,7 @@ def _publish(fill: Callable[[EntryCollector], None], options: Options) -> Summar
                 raise RefusedError(decision.refusal)
             staged.put_in_place()
         summary = staged.added_to(_summary(root, now, pages, replaced[0]).warned(*decision.warnings))
-        summary = upload(summary, staged, places, options, UnmarkedFiles())
+        summary = upload(summary, staged, places, options)
     summary = verify_published(summary, options, Fetcher(options))
     return replace(summary, seconds=round(time.monotonic() - started, 3))
 

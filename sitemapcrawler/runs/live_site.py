@@ -80,7 +80,8 @@ def _has_earlier_run(job: Job) -> bool:
 
 def _live_summary(site: Site) -> Summary | None:
     """The baseline's, if that is a crawl of the live site. No other dry run becomes a baseline."""
-    summary = Run.of(site, site.state().baseline_run)[0].summary()
+    baseline = Run.baseline(site)
+    summary = baseline and baseline.summary()
     return summary if summary and summary.status is Status.DRY_RUN else None
 
 
@@ -89,8 +90,8 @@ def _sitemaps(job: Job, fetcher: Fetcher) -> tuple[list[str], LiveSitemap]:
     root = job.scope.root
     usual = root + ENTRY_POINT
     response = fetcher.get(usual, max_bytes=MARK_WITHIN_BYTES)
-    is_fallback = response.media_type in HTML_TYPES and _is_fallback(usual, job, fetcher)
-    if response.status not in (404, 410) and not is_fallback:
+    is_html = response.status == 200 and response.media_type in HTML_TYPES
+    if response.status not in (404, 410) and not (is_html and _is_fallback(usual, job, fetcher)):
         return [usual], LiveSitemap.OURS if has_any_mark(response.body) else LiveSitemap.ITS_OWN
     robots = fetcher.get(f"{urls.origin(root)}/robots.txt")
     if is_unreadable(robots.status):

@@ -71,8 +71,6 @@ sites = Table(
     Column("layout", Text),
     Column("pending_files", JSON, nullable=False, server_default="{}"),
     Column("next_run", MOMENT),
-    # The digests of the files that --upload sent and that can carry no mark of ours.
-    Column("uploaded_digests", JSON, nullable=False, server_default="[]"),
     # The findings of the last scheduled audit that the webhook was told of.
     Column("alerted_findings", JSON, nullable=False, server_default="[]"),
     # JSON: what the judge has learnt of the site, such as the recent edits to its template.

@@ -66,8 +66,6 @@ class SiteState:
     pending_files: dict[str, bool]
     """The names that ``--after-publish`` has yet to take, and whether each still exists."""
     next_run: datetime | None
-    uploaded_digests: list[str]
-    """Of the files that ``--upload`` sent and that can carry no mark of ours."""
     alerted_findings: list[list[Any]]
     judge_memory: str | None
 

@@ -1,7 +1,8 @@
 import json
 
 from sitemapcrawler.delivery.deliver import run_after_publish
-from tests.support.site import Reply, Site
+from tests.runs.small_site import Site as SmallSite
+from tests.support.site import Site
 
 KEY = "0123456789abcdef"
 TELL = 'printf "%s" "$SITEMAP_CHANGED_FILES|$SITEMAP_DELETED_FILES" >told'
@@ -30,17 +31,18 @@ def test_after_publish_is_called_in_turns_for_more_names_than_a_variable_holds(t
     assert (tmp_path / "told").read_text().split() == names
 
 
-def test_indexnow_waits_for_the_upload_and_sends_batches(site, crawl):
-    site.page("/", links=[f"/{number}" for number in range(10_005)])
-    site.route(r"/\d+", lambda hit: Reply())
+def test_indexnow_waits_for_the_upload_and_sends_batches(site, tmp_path, monkeypatch):
+    monkeypatch.setattr("sitemapcrawler.delivery.deliver.INDEXNOW_BATCH", 10)
     site.page(f"/{KEY}.txt", type="text/plain", body=KEY)
     site.page("/indexnow")
-    flags = "--indexnow-key", KEY, "--indexnow-endpoint", f"{site.url}indexnow", "--due"
-    crawl(site, *flags, "--after-publish", "false", exit=3)
-    crawl(site, *flags, "--dry-run")
+    club = SmallSite(tmp_path)
+    club.origin = site.origin
+    options = {"indexnow_key": KEY, "indexnow_endpoint": f"{site.url}indexnow", "due": True}
+    assert club.run(0, **options, after_publish="false").error
+    club.run(0, **options, dry_run=True)
     assert not site.requested("/indexnow")
-    crawl(site, *flags, "--after-publish", "true")
-    assert [len(json.loads(hit.body)["urlList"]) for hit in site.requested("/indexnow")] == [10_000, 6]
+    assert club.run(0, **options, after_publish="true").listed == 17
+    assert [len(json.loads(hit.body)["urlList"]) for hit in site.requested("/indexnow")] == [10, 7]
 
 
 def test_the_webhook_hears_of_refusals_and_failures_only(site, crawl, tmp_path):

@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from lxml import etree
 
-from sitemapcrawler.delivery.upload import UnmarkedFiles, check_upload, places_of, upload
+from sitemapcrawler.delivery.upload import check_upload, places_of, upload
 from sitemapcrawler.errors import RefusedError, UsageError
 from sitemapcrawler.options.config import Source, gather
 from sitemapcrawler.options.fields import Options
@@ -39,15 +39,14 @@ class Uploader:
     """Publishes to a folder and uploads it, remembering what a state would."""
 
     def __init__(self, out):
-        self.out, self._memory, self._digests = out, None, []
+        self.out, self._memory = out, None
 
     def __call__(self, url, pages, root=ROOT, **arguments):
         options = Options(out=self.out, upload=url, retries=0, robots=arguments.get("robots", "write"))
-        unmarked = UnmarkedFiles(self._digests, lambda digests: setattr(self, "_digests", digests))
         with places_of(options, root) as places:
             staged = publish(self.out, pages, memory=self._memory, root=root, **arguments)
             self._memory = staged.state
-            return upload(Summary(root, Status.UNCHANGED, NOW), staged, places, options, unmarked)
+            return upload(Summary(root, Status.UNCHANGED, NOW), staged, places, options)
 
 
 @pytest.fixture
@@ -71,6 +70,14 @@ def test_only_changed_files_are_sent_and_only_ours_are_deleted(destination, send
     assert send(destination.url, numbered(5)).uploaded_files == ("sitemap.xml",)
     assert set(snapshot(send.out)) == {"sitemap.xml", "robots.txt"}
     assert destination.files() == snapshot(send.out) | theirs
+
+
+def test_a_text_file_is_deleted_though_uploads_failed_since_it_was_sent(ftp, send):
+    send(ftp.url, numbered(15), max_urls_per_file=10, with_="text")
+    for count in (5, 6):
+        assert send(ftp.url.replace("me:", "you:"), numbered(count), with_="text").error
+    assert "sitemap.2.txt" in send(ftp.url, numbered(7), with_="text").deleted_uploads
+    assert ftp.files() == snapshot(send.out)
 
 
 def test_a_bucket_serves_each_file_with_its_type(s3, send):
