@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
 from sitemapcrawler import urls, variants
-from sitemapcrawler.text import is_most
+from sitemapcrawler.quorums import is_most
 
 MAX_COUNTED_GLOBS = 50_000
 MAX_GLOB_LENGTH = 120
