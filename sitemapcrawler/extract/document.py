@@ -21,7 +21,7 @@ _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<
 _NOT_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")
 # What no visitor reads. This is also where sites put the tokens that differ in every response.
 _NOT_KEPT = (
-    f"script:not({JSON_LD}), style, link, svg, input[type=hidden i], "
+    f"script:not({JSON_LD}), style, link, svg *, input[type=hidden i], "
     "meta:not([name=description i], [property='og:site_name'], [property='og:type'], [itemprop])"
 )
 # The commonest of those tokens, in the forms that can be told for certain without parsing.

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from datetime import timedelta
 from itertools import chain, filterfalse, islice
 
-from isodate import parse_duration
+from pydantic import TypeAdapter, ValidationError
 
 from sitemapcrawler.dates import parse_date
 from sitemapcrawler.extract.addresses import Base
@@ -23,6 +23,7 @@ MAX_TAG_LENGTH = 100
 _VIDEO_FILE = re.compile(r"[^?]*\.(?:mp4|m4v|webm|ogv|mov|mpe?g|avi|wmv|mkv|m3u8)(?:\?.*)?", re.IGNORECASE)
 _NUMBER = re.compile(r"\d{1,15}(?:\.\d+)?", re.ASCII)
 _CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d\d)", re.ASCII)
+_ISO_DURATION = TypeAdapter(timedelta)
 _YES_OR_NO = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -157,12 +158,9 @@ def _duration(text: str) -> int:
 
 def _iso_seconds(text: str) -> float:
     try:
-        duration = parse_duration(text[:64].upper(), as_timedelta_if_possible=True)
-    except (ValueError, ArithmeticError):
+        return _ISO_DURATION.validate_python(text[:64].upper()).total_seconds()
+    except ValidationError:
         return 0
-    if not isinstance(duration, timedelta):
-        return 0
-    return duration.total_seconds()
 
 
 def _rating(video: Item) -> float | None:

@@ -6,6 +6,7 @@ the edits that are volatile or the template's.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sitemapcrawler.content.additions import said_key
 from sitemapcrawler.content.edits import describe, is_replaced_whole
@@ -78,7 +79,11 @@ class Changes:
         for changes_without_pages in batches(self._changes_without_pages()):
             evidence.marks.add_changes(dict(changes_without_pages), {})
         newest = sorted(self._counts.learnt, key=lambda each: (-each.pages, each.slot, each.kind or 0))
-        evidence.state.memory.template_edits = [*newest, *evidence.memory.template_edits][:MAX_REMEMBERED]
+        # One that a wrong clock put in the future would otherwise never expire.
+        earlier = (
+            replace(each, at=min(each.at, evidence.steady_now)) for each in evidence.memory.template_edits
+        )
+        evidence.state.memory.template_edits = [*newest, *earlier][:MAX_REMEMBERED]
         evidence.state.memory.volatile_blocks = self._volatile.known[:MAX_REMEMBERED]
         self._warn_if_most_changed()
 

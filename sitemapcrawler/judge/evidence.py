@@ -1,9 +1,11 @@
 """What the judge has before it: a run's visits, its kept pages, and what earlier runs have learnt."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
-from functools import cached_property, lru_cache
+from datetime import datetime, timedelta
+from functools import cache, cached_property
+from typing import Any, Self
 
 from pydantic import TypeAdapter
 
@@ -62,8 +64,20 @@ class VolatileBlock:
     """None if it is volatile on every page."""
 
 
+_adapter_of: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+class _StoredAsJson:
+    def to_json(self) -> str:
+        return _adapter_of(type(self)).dump_json(self, exclude_defaults=True).decode()
+
+    @classmethod
+    def from_json(cls, text: str | None) -> Self:
+        return _adapter_of(cls).validate_json(text) if text else cls()
+
+
 @dataclass
-class JudgeMemory:
+class JudgeMemory(_StoredAsJson):
     """What one published run hands to the next about the whole site."""
 
     not_found_pages: dict[str, NotFoundPage] = field(default_factory=dict)
@@ -72,16 +86,9 @@ class JudgeMemory:
     volatile_blocks: list[VolatileBlock] = field(default_factory=list)
     endless_sections: list[str] = field(default_factory=list)
 
-    def to_json(self) -> str:
-        return TypeAdapter(JudgeMemory).dump_json(self, exclude_defaults=True).decode()
-
-    @classmethod
-    def from_json(cls, text: str | None) -> "JudgeMemory":
-        return TypeAdapter(cls).validate_json(text) if text else cls()
-
 
 @dataclass
-class ReviewState:
+class ReviewState(_StoredAsJson):
     """How far a run's review has got. Any worker may carry it on."""
 
     memory: JudgeMemory = field(default_factory=JudgeMemory)
@@ -94,18 +101,6 @@ class ReviewState:
     """Set once it is settled what is listed, and each page's edits are stored."""
     warnings: list[str] = field(default_factory=list)
     is_done: bool = False
-
-    def to_json(self) -> str:
-        return _review_adapter().dump_json(self, exclude_defaults=True).decode()
-
-    @classmethod
-    def from_json(cls, text: str | None) -> "ReviewState":
-        return _review_adapter().validate_json(text) if text else cls()
-
-
-@lru_cache(maxsize=1)
-def _review_adapter() -> TypeAdapter[ReviewState]:
-    return TypeAdapter(ReviewState)
 
 
 def without_count(text: str | None) -> str:
@@ -144,7 +139,7 @@ class Evidence:
         self.reader = ContentReader(self.scope, options)
         self.state = ReviewState.from_json(run.review())
         self.shared_dates = SharedDates(self.visits.pages, run.now)
-        self._memory_json = site_state.judge_memory
+        self._memory_json, self._baseline_run = site_state.judge_memory, site_state.baseline_run
         self.known_template = template
         self._own_texts: dict[int, OwnText | None] = {}
 
@@ -152,6 +147,12 @@ class Evidence:
     def memory(self) -> JudgeMemory:
         """The baseline's. That for the next run is in ``state``."""
         return JudgeMemory.from_json(self._memory_json)
+
+    @cached_property
+    def steady_now(self) -> datetime:
+        """Later than the baseline, even if the clock has gone back."""
+        baseline = Run.of(self.run.site, self._baseline_run) if self.has_baseline else []
+        return max([self.now, *(run.now + timedelta(seconds=1) for run in baseline)])
 
     @cached_property
     def links(self) -> SiteLinks:

@@ -2,12 +2,12 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 
 from sitemapcrawler import globs as url_globs
 from sitemapcrawler import urls, variants
+from sitemapcrawler.extract.addresses import MIN_SESSION_LENGTH
 from sitemapcrawler.judge import outcomes, tools, tries
 from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.quorums import MANY
@@ -45,15 +45,6 @@ class Worth(IntEnum):
 _GAINS = (Worth.WASTED, Worth.THIN, Worth.ACCOUNT, Worth.LISTED_ACCOUNT)
 
 
-@dataclass
-class _Group:
-    """The URLs that match the very same candidates."""
-
-    example: str
-    ids: "array[int]" = field(default_factory=lambda: array("i"))
-    counts: Counter[Worth] = field(default_factory=Counter)
-
-
 class Exclusions:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
@@ -89,15 +80,11 @@ class Exclusions:
         elif verdict.outcome is not Outcome.NOT_FOUND:
             # A broken link should be fixed, not hidden.
             self._worth[record.url_id] = Worth.WASTED
-        if (
-            verdict.outcome is Outcome.DUPLICATE
-            and verdict.target
-            and variants.are_variants(url, verdict.target)
-        ):
-            own, kept = dict(variants.parameters(url)), dict(variants.parameters(verdict.target))
-            self._session_parameters.update(
-                name for name in own if kept.get(name, own[name]) != own[name] and len(own[name]) >= 16
-            )
+        if verdict.outcome is Outcome.DUPLICATE and variants.are_variants(url, verdict.target or ""):
+            kept = dict(variants.parameters(verdict.target or ""))
+            for name, value in variants.parameters(url):
+                if kept.get(name, value) != value and len(value) >= MIN_SESSION_LENGTH:
+                    self._session_parameters[name] += 1
         if verdict == tools.TOOL:
             self._worth[record.url_id] = Worth.ACCOUNT
         if verdict.outcome is not Outcome.LISTED:
@@ -140,21 +127,16 @@ class Exclusions:
 
     def _endless_patterns(self) -> Iterator[UrlPattern]:
         """Each is named whatever it costs: the listed pages that it matches, or that lie behind it."""
-        links = self._evidence.links
         largest_first = sorted(self._traps.values(), key=lambda sample: (-len(sample), min(sample)))
         for sample in largest_first[:MAX_TRAPS]:
             found = url_globs.dominant(sample)
             if found is None or urls.matching_glob(self._evidence.scope.start, [found]):
                 continue
             ids = {id for id, url in self._urls(Worth.NEEDED, *_GAINS) if urls.matching_glob(url, [found])}
-            remaining = links.depths_without(ids)
-            needed = (url_id for url_id, worth in enumerate(self._worth) if worth == Worth.NEEDED)
-            lost = sum(
-                id in ids or (links.depths.is_reached(id) and not remaining.is_reached(id)) for id in needed
-            )
+            lost = self._pages_lost_without(ids)
             for url_id in ids:
                 self._worth[url_id] = Worth.NEUTRAL
-            yield UrlPattern(found, len(ids), lost, min(sample, key=lambda url: (len(url), url)))
+            yield UrlPattern(found, len(ids), lost, _shortest(sample))
 
     def advice(self, patterns: Sequence[UrlPattern], listed: int) -> Iterator[str]:
         options = self._evidence.options
@@ -176,33 +158,60 @@ class Exclusions:
         if lost >= MANY and 100 * lost > options.max_loss * listed:
             yield "The sitemap will shrink by so much that the first such crawl needs --force."
 
-    def _safe_patterns(self) -> tuple[UrlPattern, ...]:
-        if not self._is_worth_a_flag(Counter({worth: self._worth.count(worth) for worth in _GAINS})):
-            return ()
-        groups = self._groups(self._candidates())
-        chosen: list[UrlPattern] = []
+    def _safe_patterns(self) -> Iterator[UrlPattern]:
+        if not self._is_worth_a_flag(self._worth):
+            return
+        matches = {glob: (array("i"), urls.glob_pattern((glob,))) for glob in self._candidates()}
+        for url_id, url in self._urls(*_GAINS):
+            target = urls.target(url)
+            for ids, pattern in matches.values():
+                if pattern.fullmatch(target):
+                    ids.append(url_id)
+        gains = {glob: ids for glob, (ids, _) in matches.items()}
         excluded: set[int] = set()
-        refused: set[str] = set()
-        while len(chosen) < MAX_PATTERNS:
-            gains = self._gains(groups, refused)
-            if not gains:
-                break
-            glob = max(gains, key=lambda glob: (gains[glob].total(), url_globs.narrowness(glob)))
-            matched = [globs for globs in groups if glob in globs]
-            ids = excluded.union(*(groups[globs].ids for globs in matched))
-            if self._cuts_off_a_page(ids):
-                # The other spellings of the same set of URLs would fail in the same way.
-                refused.update(frozenset.intersection(*matched))
-                continue
-            excluded = ids
-            example = min((groups.pop(globs).example for globs in matched), key=lambda url: (len(url), url))
-            gain = gains[glob]
-            chosen.append(
-                UrlPattern(glob, gain.total(), gain[Worth.THIN] + gain[Worth.LISTED_ACCOUNT], example)
-            )
-        return tuple(chosen)
+        for _ in range(MAX_PATTERNS):
+            glob = self._best_safe_glob(gains, excluded)
+            if glob is None:
+                return
+            gain = set(gains.pop(glob))
+            listed = sum(self._worth[url_id] in (Worth.THIN, Worth.LISTED_ACCOUNT) for url_id in gain)
+            example = _shortest(record.url for record in self._evidence.visits.with_ids(gain))
+            yield UrlPattern(glob, len(gain), listed, example)
+            excluded |= gain
+            gains = {other: array("i", set(ids) - gain) for other, ids in gains.items()}
 
-    def _is_worth_a_flag(self, gain: Counter[Worth]) -> bool:
+    def _best_safe_glob(self, gains: dict[str, "array[int]"], excluded: set[int]) -> str | None:
+        """Those that would cut off a page are dropped from ``gains``."""
+        for glob in sorted(
+            gains, key=lambda glob: (len(gains[glob]), url_globs.narrowness(glob)), reverse=True
+        ):
+            if glob not in gains or not self._is_worth_a_flag(bytes(self._worth[id] for id in gains[glob])):
+                continue
+            ids = set(gains[glob])
+            if self._is_safe_to_exclude(excluded | ids):
+                return glob
+            # The other spellings of the same set of URLs would fail in the same way.
+            for other in [other for other in gains if ids.issubset(gains[other])]:
+                del gains[other]
+        return None
+
+    def _is_safe_to_exclude(self, ids: set[int]) -> bool:
+        """False also if that takes a search, and there is none left."""
+        if not self._evidence.links.depths.passes_through(self._needed(), ids):
+            return True
+        self._searches += 1
+        return self._searches <= MAX_SEARCHES and self._pages_lost_without(ids) == 0
+
+    def _pages_lost_without(self, ids: set[int]) -> int:
+        """How many needed pages are among these URLs, or are reached only through them."""
+        before, after = self._evidence.links.depths, self._evidence.links.depths_without(ids)
+        return sum(id in ids or (before.is_reached(id) and not after.is_reached(id)) for id in self._needed())
+
+    def _needed(self) -> Iterator[int]:
+        return (url_id for url_id, worth in enumerate(self._worth) if worth == Worth.NEEDED)
+
+    def _is_worth_a_flag(self, worths: bytes | bytearray) -> bool:
+        gain = Counter({worth: worths.count(worth) for worth in _GAINS})
         enough_requests = max(MIN_WASTED_REQUESTS, MIN_WASTED_SHARE * self._requests)
         has_account = gain[Worth.ACCOUNT] + gain[Worth.LISTED_ACCOUNT] > 0
         return gain.total() >= enough_requests or gain[Worth.THIN] >= MANY or has_account
@@ -219,8 +228,10 @@ class Exclusions:
         counts = url_globs.count_globs(url for _, url in self._urls(*_GAINS))
         globs = [glob for glob, count in counts.most_common(MAX_CANDIDATES) if count >= MANY]
         # A folder such as /accounts/ may gain real pages, so these are named one by one.
-        for _, url in self._urls(Worth.ACCOUNT, Worth.LISTED_ACCOUNT):
-            globs.append(url_globs.route_glob(url))
+        accounts = Counter(
+            url_globs.route_glob(url) for _, url in self._urls(Worth.ACCOUNT, Worth.LISTED_ACCOUNT)
+        )
+        globs += (glob for glob, _ in accounts.most_common(MAX_CANDIDATES))
         for url in self._needed_targets:
             globs = _not_matching(globs, url)
         any_glob = urls.glob_pattern(tuple(globs))
@@ -230,42 +241,9 @@ class Exclusions:
                 any_glob = urls.glob_pattern(tuple(globs))
         return globs
 
-    def _groups(self, candidates: list[str]) -> dict[frozenset[str], _Group]:
-        matchers = [(glob, urls.glob_pattern((glob,)).fullmatch) for glob in candidates]
-        groups: dict[frozenset[str], _Group] = {}
-        for url_id, url in self._urls(*_GAINS):
-            target = urls.target(url)
-            globs = frozenset(glob for glob, matches in matchers if matches(target))
-            if globs not in groups:
-                groups[globs] = _Group(url)
-            group = groups[globs]
-            group.ids.append(url_id)
-            group.counts[Worth(self._worth[url_id])] += 1
-            group.example = min(group.example, url, key=lambda url: (len(url), url))
-        return groups
 
-    def _gains(self, groups: dict[frozenset[str], _Group], refused: set[str]) -> dict[str, Counter[Worth]]:
-        gains: dict[str, Counter[Worth]] = defaultdict(Counter)
-        for globs, group in groups.items():
-            for glob in globs - refused:
-                gains[glob].update(group.counts)
-        return {glob: gain for glob, gain in gains.items() if self._is_worth_a_flag(gain)}
-
-    def _cuts_off_a_page(self, excluded: set[int]) -> bool:
-        """Whether a needed page is reached only through these. True also if there is no search left."""
-        depths = self._evidence.links.depths
-        reached = [
-            url_id
-            for url_id, worth in enumerate(self._worth)
-            if worth == Worth.NEEDED and depths.depth(url_id) is not None
-        ]
-        if not depths.passes_through(reached, excluded):
-            return False
-        self._searches += 1
-        if self._searches > MAX_SEARCHES:
-            return True
-        remaining = self._evidence.links.depths_without(excluded)
-        return any(remaining.depth(url_id) is None for url_id in reached)
+def _shortest(addresses: Iterable[str]) -> str:
+    return min(addresses, key=lambda url: (len(url), url))
 
 
 def _not_matching(globs: list[str], url: str) -> list[str]:

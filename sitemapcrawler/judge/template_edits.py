@@ -174,7 +174,7 @@ class SlotCounts:
         # A new post is news on every list, but a box of the latest posts is on other pages too.
         if edit.is_teaser and edit.slot not in self._slots_outside_lists:
             return None
-        slot, kind, now = self._slots[edit.slot], kind_of(edit, language), self._evidence.now
+        slot, kind, now = self._slots[edit.slot], kind_of(edit, language), self._evidence.steady_now
         unedited = max(self._unedited_pages[edit.slot], 0)
         pages_with_slot = slot.pages + round(unedited)
         # Where one kind of edit explains why a slot changed on most pages, the others are their pages' own.

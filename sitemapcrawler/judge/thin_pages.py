@@ -33,7 +33,7 @@ _MANY_RUNS = 10
 # Text between two tags, other than JSON-LD.
 _RUN_OF_TEXT = re.compile(r">\s*+([^<{\[][^<]{19,}+)")
 # What a page may consist of, and leaves no block.
-_WIDGETS = "form, input, select, textarea, canvas, object, video, audio, img[src^='data:']"
+_WIDGETS = "form, input, select, textarea, canvas, svg, object, video, audio, img[src^='data:']"
 
 
 class ThinPages:
@@ -157,7 +157,10 @@ def _length(blocks: Iterable[Block]) -> int:
 
 
 def _widgets(document: Document) -> set[tuple[str, str | None]]:
-    return {(element.tag, element.attr("name")) for element in document.tree.select(_WIDGETS)}
+    return {
+        (element.tag, element.attr("name") or element.attr("viewBox"))
+        for element in document.tree.select(_WIDGETS)
+    }
 
 
 def _name_tokens(facts: Facts) -> set[str]:

@@ -36,6 +36,7 @@ def test_empty_thin_and_misnamed_pages_are_told_from_those_that_only_look_so(sit
         "/app/b": shell,
         "/word": page("Open today?", "<h1>Open today?</h1>No"),
         "/photo": page("Quay", '<h1>Quay</h1><img src="/quay.jpg">'),
+        "/chart": page("Chart", '<h1>Chart</h1><svg viewBox="0 0 9 9"><path d="M0 0h9"/></svg>'),
         "/form": page("Join", '<h1>Join</h1><form><input name="email"></form>'),
         "/map": page("Map", '<iframe src="/about"></iframe>'),
         "/list": page("News", '<h1>News</h1><a href="/photo">The quay at dawn</a>'),

@@ -187,6 +187,18 @@ def test_a_shared_edit_may_reach_a_page_late_but_not_once_it_lacked_it_after_a_w
     assert shop.crawl(25) == {"/0": june(25)}
 
 
+def test_a_shared_edit_that_was_seen_under_a_wrong_clock_is_remembered_for_a_week(shop):
+    for year in (2025, 2027):
+        places = {"state": f"{year}.db", "out": str(year)}
+        days = [(15, PATHS, "Share"), (f"{year}-06-16T12:00:00Z", PATHS[2:], "Pass on")]
+        for day, paths, line in [*days, *((day, PATHS[1:], "Pass on") for day in (17, 18, 26))]:
+            shop.fill(f"<p>{line}</p>", paths)
+            shop.headers = {"/1": {"cf-mitigated": ["challenge"]}} if isinstance(day, str) else {}
+            assert shop.crawl(day, **places) == {}
+        shop.fill("<p>Pass on</p>")
+        assert shop.crawl(27, **places) == {"/0": june(27)}
+
+
 @pytest.mark.parametrize("is_site_wide", [True, False])
 def test_with_due_pages_that_were_not_due_tell_whose_edit_it_is(shop, is_site_wide):
     shop.fill("<p>In stock</p>")
