@@ -101,6 +101,11 @@ def header_links(headers: Headers) -> Iterator[dict[str, str]]:
                 yield attributes | {"href": escape_raw_bytes(link[1])}
 
 
+def is_passing_failure(status: int) -> bool:
+    """Whether the server is failing or pushing back, so that the same request may succeed later."""
+    return status >= 500 or status == 429
+
+
 def status_in_words(status: int) -> str:
     try:
         return f"{status} {HTTPStatus(status).phrase}"

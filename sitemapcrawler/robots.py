@@ -26,11 +26,6 @@ _FIELD = re.compile(
 _KEY_LENGTH = 4
 
 
-def is_unreadable(status: int) -> bool:
-    """Whether this status of robots.txt leaves its rules unknown. Any other failure allows everything."""
-    return status >= 500 or status == 429
-
-
 def is_robots_file(content: bytes) -> bool:
     """Many apps answer any address with their HTML shell, and firewalls with a page or JSON of their own."""
     # Without its NULs and its byte order mark, a file in UTF-16 reads as any other.

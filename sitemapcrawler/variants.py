@@ -7,6 +7,7 @@ from sitemapcrawler import urls
 
 _INDEX_FILE = re.compile(rf"/(?:index|default)\.{urls.PAGE_SUFFIX}\Z", re.IGNORECASE)
 _COMMON_INDEX_FILES = ("index.html", "index.php")
+_FILE_ENDING = re.compile(r"(?:/index\.html?|\.html|/)\Z")
 
 # Shops name the parameter after the list, as in product-page, query-3-page and tx_news[currentPage].
 _PAGE_PARAMETER = re.compile(
@@ -33,6 +34,16 @@ def variant_key(url: str) -> str:
 
 def are_variants(url: str, other: str) -> bool:
     return variant_key(url) == variant_key(other)
+
+
+def without_file_ending(url: str) -> str:
+    """``/about`` of ``/about/``, ``/about.html`` and ``/about/index.html``."""
+    return _FILE_ENDING.sub("", url)
+
+
+def is_same_file(url: str, other: str) -> bool:
+    """Whether a static host may redirect from one to the other, to tidy the address."""
+    return without_file_ending(url) == without_file_ending(other)
 
 
 def plain_urls(url: str) -> list[str]:

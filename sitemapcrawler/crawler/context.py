@@ -1,7 +1,7 @@
 """What the Scrapy components of one crawler process share."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from time import monotonic
@@ -48,12 +48,14 @@ class CrawlContext:
         self.reviewer = Reviewer(run, options, job.scope.start, job.folder is None, unlinked)
         self.cookies = CookieJar()
         """The start page's or, with ``--cookies keep``, the whole crawl's."""
+        self._shared_cookies: list[Cookie] = []
         self._cipher = CookieCipher(
             options.private_headers, f"{run.site.root} {run.id} {run.now.timestamp()}"
         )
         self.batch = Batch()
         self.is_finished = False
         """Whether the run's queue has been found empty."""
+        self.has_seen_outage = False
         self.error: BaseException | None = None
         self._deadline = monotonic() + seconds if seconds else float("inf")
         self._store_thread = ThreadPoolExecutor(1, "store")
@@ -71,19 +73,23 @@ class CrawlContext:
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(self._store_thread, partial(work, *args, **kwargs))
 
-    async def share_cookies(self, before: Sequence[Cookie], after: Sequence[Cookie]) -> list[Cookie]:
-        """Make this worker's changes to the run's jar, and give all that is in it."""
+    async def share_cookies(self, only_if_changed: bool = False) -> None:
+        """Make this worker's changes to the run's jar, and take those of the others."""
+        mine = list(self.cookies)
 
         def change(stored: bytes) -> bytes:
             jar = self._cipher.decrypt(stored)
-            jar.apply_changes(before, after)
+            jar.apply_changes(self._shared_cookies, mine)
             return self._cipher.encrypt(jar)
 
-        if before != after:
+        if mine != self._shared_cookies:
             stored = await self.in_store_thread(self.frontier.change_cookies, change)
+        elif only_if_changed:
+            return
         else:
             stored = await self.in_store_thread(self.run.get, "cookies") or b""
-        return list(self._cipher.decrypt(stored))
+        self._shared_cookies = list(self._cipher.decrypt(stored))
+        self.cookies.apply_changes(mine, self._shared_cookies)
 
     def move_to(self, location: Location) -> None:
         """Crawl under the scope and the robots.txt of this place from now on."""
@@ -123,8 +129,6 @@ class Batch:
         """By URL."""
         self.withdrawn: dict[int, int] = {}
         """The tries so far of each URL that goes back to the queue."""
-        self.follows_outage = False
-        """Set once an outage has been waited out: the pages that failed in it are to be queued again."""
         self.progress = asyncio.Event()
 
     def add(self, finished: FinishedVisit) -> None:
@@ -149,7 +153,7 @@ class Batch:
 
 
 class Component:
-    """The base of this project's middlewares and pipelines."""
+    """The base of this project's Scrapy components."""
 
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler

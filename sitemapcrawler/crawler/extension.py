@@ -5,7 +5,7 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, Self, cast
+from typing import Any, cast
 from uuid import uuid4
 
 from scrapy import signals
@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DontCloseSpider, NotConfigured
 from twisted.python.failure import Failure
 
-from sitemapcrawler.crawler.context import CrawlContext
+from sitemapcrawler.crawler.context import Component, CrawlContext
 from sitemapcrawler.crawler.rate_limiter import WithdrawnError
 from sitemapcrawler.crawler.scheduler import FrontierScheduler
 from sitemapcrawler.crawler.spider import SitemapSpider
@@ -41,9 +41,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Iterator[CrawlContext]:
     config = read_config(Path(config_file) if config_file else None)
     options, _ = options_by_hand(url, config, [environment(), Source(given, "-a {}")])
     job = Job.of(url, options)
-    seconds = None
-    if options.max_time:
-        seconds = options.max_time.total_seconds()
+    seconds = options.max_time.total_seconds() if options.max_time else None
     check(job)
     check_crawl_outputs(job)
     crawl_live_site(job)
@@ -51,34 +49,29 @@ def begin_run(arguments: Mapping[str, Any]) -> Iterator[CrawlContext]:
         yield CrawlContext(job, run, uuid4().hex, seconds, writes_report=True)
 
 
-class RunExtension:
+class RunExtension(Component):
     def __init__(self, crawler: Crawler) -> None:
         if not isinstance(spider := crawler.spider, SitemapSpider):
             raise NotConfigured
         self.exit_code = EXIT_INTERRUPTED
-        self._crawler = crawler
         self._resources = ExitStack()
         self._task: asyncio.Task[None] | None = None
         if not hasattr(spider, "context"):
             spider.context = self._resources.enter_context(begin_run(spider.arguments))
-        self._context = spider.context
+        super().__init__(crawler)
         crawler.signals.connect(self.engine_started, signals.engine_started)
         crawler.signals.connect(self.spider_idle, signals.spider_idle)
         crawler.signals.connect(self.component_failed, signals.item_error)
         crawler.signals.connect(self.component_failed, signals.spider_error)
         crawler.signals.connect(self.spider_closed, signals.spider_closed)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     def engine_started(self) -> None:
         self._task = asyncio.ensure_future(self._crawl())
 
     async def _crawl(self) -> None:
-        context, engine = self._context, self._crawler.engine
+        context, engine = self.context, self.crawler.engine
         try:
-            await StartPageFinder(self._crawler).find()
+            await StartPageFinder(self.crawler).find()
             await cast(FrontierScheduler, engine.scheduler).crawl_frontier()
             if not context.error:
                 await context.in_store_thread(context.frontier.leave)
@@ -94,10 +87,10 @@ class RunExtension:
         raise DontCloseSpider
 
     def component_failed(self, failure: Failure) -> None:
-        self._context.fail(failure.value or RuntimeError())
+        self.context.fail(failure.value or RuntimeError())
 
     async def spider_closed(self) -> None:
-        context = self._context
+        context = self.context
         if self._task:
             self._task.cancel()
         with self._resources:
@@ -113,7 +106,7 @@ class RunExtension:
             self.exit_code = 1
 
     def _end_run(self) -> None:
-        context = self._context
+        context = self.context
         if isinstance(context.error, CannotCrawlError):
             refuse(context.job, context.run, nothing_done(context.job.purpose, context.error))
             context.error = None

@@ -1,28 +1,26 @@
 """The HTTP client as Scrapy's download handler. It also serves a build folder, and renders pages."""
 
 from dataclasses import replace
-from time import monotonic
 from typing import TYPE_CHECKING
 
 from scrapy import Request
 from scrapy.core.downloader.handlers.base import BaseDownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from scrapy.http import Headers, HtmlResponse, Response
+from scrapy.http import HtmlResponse, Response
 from scrapy.responsetypes import responsetypes
 
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.context import CrawlContext
 from sitemapcrawler.http.client import AsyncClient, with_credentials
-from sitemapcrawler.http.folder import BuildFolder, is_same_file
+from sitemapcrawler.http.folder import BuildFolder
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import HTML_TYPES, MAX_BODY_BYTES, PAGE_TYPES
+from sitemapcrawler.variants import is_same_file
 
 if TYPE_CHECKING:
-    from sitemapcrawler.crawler.render.renderer import RendererThread
-
-_RENDERED = "rendered"
+    from sitemapcrawler.crawler.render.renderer import Renderer
 
 
 class SiteHandler(BaseDownloadHandler):
@@ -32,7 +30,7 @@ class SiteHandler(BaseDownloadHandler):
         super().__init__(crawler)
         self._context: CrawlContext | None = None
         self._folder: BuildFolder | None = None
-        self._renderer: RendererThread | None = None
+        self._renderer: Renderer | None = None
         try:
             context = CrawlContext.of(crawler)
         except NotConfigured:
@@ -45,7 +43,7 @@ class SiteHandler(BaseDownloadHandler):
         if context.options.render:
             from sitemapcrawler.crawler.render import renderer
 
-            self._renderer = renderer.RendererThread(context, self._send)
+            self._renderer = renderer.Renderer(context, self._send)
 
     async def download_request(self, request: Request) -> Response:
         visit = request.meta.get("visit")
@@ -67,18 +65,16 @@ class SiteHandler(BaseDownloadHandler):
             request.meta.get("max_bytes", MAX_BODY_BYTES),
             reads_type=PAGE_TYPES.__contains__ if visit else None,
         )
-        began = monotonic()
         response = await self._send(sent, request.meta.get("signs_in", False))
         target = self._context and self._context.job.live and response.redirect
         if target and is_same_file(target, url):
             # The build will have this page at the address that was asked for, whichever the host prefers.
             response = replace(await self._send(replace(sent, url=target)), url=url)
-        request.meta["download_latency"] = response.latency or monotonic() - began
+        request.meta["download_latency"] = response.latency
         if self._renderer and visit:
             is_reload = request.meta.get("is_redirect_hop", False)
             response = await self._renderer.render(visit.url, response, request.meta["cookies"], is_reload)
-            request.meta["page_requests"] = response.page_requests
-        return to_scrapy(response)
+        return to_scrapy(response, request)
 
     async def _send(self, request: HttpRequest, signs_in: bool = False) -> HttpResponse:
         if self._folder:
@@ -104,22 +100,16 @@ def _joined(name: bytes, values: list[bytes]) -> str:
     return separator.join(values).decode(errors="surrogateescape")
 
 
-def to_scrapy(response: HttpResponse) -> Response:
-    headers = Headers(
-        {
-            name.encode(errors="surrogateescape"): [
-                value.encode(errors="surrogateescape") for value in values
-            ]
-            for name, values in response.headers.items()
-            if name != "content-encoding"  # The body is unpacked already.
-        }
-    )
-    url, status, body = response.url, response.status, response.body
-    if response.is_rendered:
-        return HtmlResponse(url, status, headers, body, [_RENDERED], encoding="utf-8")
-    if response.media_type in HTML_TYPES:
-        return HtmlResponse(url, status, headers, body)
-    return responsetypes.from_mimetype(response.media_type)(url, status, headers, body)
+def to_scrapy(response: HttpResponse, request: Request) -> Response:
+    request.meta["page_requests"] = response.page_requests
+    headers = {
+        name.encode(errors="surrogateescape"): [value.encode(errors="surrogateescape") for value in values]
+        for name, values in response.headers.items()
+        if name != "content-encoding"  # The body is unpacked already.
+    }
+    media_type = response.media_type
+    kind = HtmlResponse if media_type in HTML_TYPES else responsetypes.from_mimetype(media_type)
+    return kind(response.url, response.status, headers, response.body)
 
 
 def from_scrapy(response: Response) -> HttpResponse:
@@ -127,15 +117,5 @@ def from_scrapy(response: Response) -> HttpResponse:
         name.decode("latin-1").lower(): [value.decode(errors="surrogateescape") for value in values]
         for name, values in dict.items(response.headers)
     }
-    is_rendered = _RENDERED in response.flags
-    page_requests = None
-    if response.request:
-        page_requests = response.request.meta.get("page_requests")
-    return HttpResponse(
-        response.url,
-        response.status,
-        headers,
-        response.body,
-        is_rendered=is_rendered,
-        page_requests=page_requests,
-    )
+    page_requests = response.meta.get("page_requests") if response.request else None
+    return HttpResponse(response.url, response.status, headers, response.body, page_requests=page_requests)

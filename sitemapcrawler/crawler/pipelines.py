@@ -27,14 +27,13 @@ class SitemapPipeline(Component):
     def item_scraped(self, item: object) -> None:
         """The item has passed every pipeline, so its visit goes to the store with the next batch."""
         finished = self._visit_of(item)
-        if finished and isinstance(item, PageItem):
-            try:
-                finished.pipeline_values = item.pipeline_values()
-            except UsageError as error:
-                self.context.fail(error)
-                return
-        if finished:
+        if finished is None:
+            return
+        try:
+            finished.pipeline_values = item.pipeline_values() if isinstance(item, PageItem) else None
             self.context.batch.add(finished)
+        except UsageError as error:
+            self.context.fail(error)
 
     def item_dropped(self, item: object, exception: DropItem) -> None:
         """The page is left out, and its links are still followed."""

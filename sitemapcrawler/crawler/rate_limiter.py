@@ -1,7 +1,7 @@
 """Sending requests no faster than the site's limits and its current response times allow."""
 
 import asyncio
-from collections import deque
+from contextlib import suppress
 from statistics import median
 from time import monotonic
 
@@ -12,6 +12,7 @@ _SLOWDOWN_SECONDS = 0.1
 _RAISE_AFTER_REFUSAL = 50
 _MAX_RAISE_AFTER = 5_000
 _MAX_GAP_SECONDS = 1.0
+_LOOK_AGAIN_SECONDS = 0.2
 
 
 class Pace:
@@ -71,7 +72,12 @@ class Pace:
         return latency > max(usual * _SLOWDOWN_FACTOR, usual + _SLOWDOWN_SECONDS)
 
 
-_LOOK_AGAIN_SECONDS = 0.2
+async def wait_for(event: asyncio.Event, seconds: float | None) -> None:
+    """Until it is set anew, or the time is up."""
+    event.clear()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
 
 
 class WithdrawnError(Exception):
@@ -85,15 +91,15 @@ class RateLimiter:
         self.busy = 0
         self.slots = 0
         self._last_sent = self._paused_until = float("-inf")
-        self._waiting: deque[asyncio.Future[int]] = deque()
-        self._timer: asyncio.TimerHandle | None = None
+        self._queue = asyncio.Lock()
+        self._has_changed = asyncio.Event()
 
     def allot(self, slots: int) -> None:
         if slots and not self.slots:
             # Another worker may have sent a request just now.
             self._last_sent = monotonic()
         self.slots = slots
-        self._admit()
+        self._has_changed.set()
 
     def pause(self, seconds: float) -> None:
         self._paused_until = max(self._paused_until, monotonic() + seconds)
@@ -106,35 +112,19 @@ class RateLimiter:
         """Wait for a turn. Gives the number of requests that are out, this one included."""
         while self.slots and monotonic() < not_before:
             await asyncio.sleep(min(not_before - monotonic(), _LOOK_AGAIN_SECONDS))
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting.append(turn)
-        self._admit()
-        at_once: int = await turn
-        # The delay counts from now, in case something held up the event loop since the turn came.
-        self._last_sent = monotonic()
-        return at_once
+        async with self._queue:
+            while self.slots:
+                wait = max(self._paused_until, self._last_sent + max(self.delay, self.pace.gap)) - monotonic()
+                if self.busy >= min(self.slots, self.pace.limit):
+                    await wait_for(self._has_changed, None)
+                elif wait > 0:
+                    await wait_for(self._has_changed, wait)
+                else:
+                    self.busy += 1
+                    self._last_sent = monotonic()
+                    return self.busy
+        raise WithdrawnError
 
     def release(self) -> None:
-        """Report the response to ``pace`` first, since this lets the next request go."""
         self.busy -= 1
-        self._admit()
-
-    def _admit(self) -> None:
-        if self._timer:
-            self._timer.cancel()
-            self._timer = None
-        while self._waiting:
-            wait = max(self._paused_until, self._last_sent + max(self.delay, self.pace.gap)) - monotonic()
-            if self._waiting[0].cancelled():
-                self._waiting.popleft()
-            elif not self.slots:
-                self._waiting.popleft().set_exception(WithdrawnError())
-            elif self.busy >= min(self.slots, self.pace.limit):
-                return
-            elif wait > 0:
-                self._timer = asyncio.get_running_loop().call_later(wait, self._admit)
-                return
-            else:
-                self.busy += 1
-                self._last_sent = monotonic()
-                self._waiting.popleft().set_result(self.busy)
+        self._has_changed.set()

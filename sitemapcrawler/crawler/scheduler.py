@@ -1,16 +1,15 @@
 """Scrapy's scheduler, over the store's frontier: it leases URLs, and commits their items in batches."""
 
-import asyncio
 from collections import deque
-from contextlib import suppress
 from time import monotonic
-from typing import Self, cast
+from typing import cast
 
 from scrapy import Request
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 
-from sitemapcrawler.crawler.context import CrawlContext
+from sitemapcrawler.crawler.context import Component
+from sitemapcrawler.crawler.rate_limiter import wait_for
 from sitemapcrawler.crawler.render import MAX_TABS
 from sitemapcrawler.crawler.spider import SitemapSpider
 from sitemapcrawler.judge.evidence import ReviewState
@@ -27,37 +26,25 @@ _LONGEST_IDLE_SECONDS = 1
 _LOST = Verdict(Outcome.EXCLUDED, "a Scrapy middleware, signal handler or callback gave no item for it")
 
 
-class FrontierScheduler(BaseScheduler):
+class FrontierScheduler(Component, BaseScheduler):
     """The store is the queue and the seen set. Only the few requests that are about to go out wait here."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
-        context = CrawlContext.of(crawler)
-        self._context = context
-        self._batch = context.batch
-        if context.options.render:
-            self._capacity = MAX_TABS
-        else:
-            self._capacity = context.options.concurrency
+        super().__init__(crawler)
+        options = self.context.options
+        self._batch = self.context.batch
+        self._capacity = MAX_TABS if options.render else options.concurrency
         self._leased: deque[Visit] = deque()
         self._requests: deque[Request] = deque()
         self._idle_seconds = _FIRST_IDLE_SECONDS
-        self._shared_cookies = list(context.cookies)
-        self._has_seen_outage = False
         self._review: str | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
 
     def enqueue_request(self, request: Request) -> bool:
         self._requests.append(request)
         return True
 
     def next_request(self) -> Request | None:
-        if not self._requests:
-            return None
-        return self._requests.popleft()
+        return self._requests.popleft() if self._requests else None
 
     def has_pending_requests(self) -> bool:
         return bool(self._requests)
@@ -67,8 +54,7 @@ class FrontierScheduler(BaseScheduler):
 
     async def crawl_frontier(self) -> None:
         """Until the run's queue is empty, this worker's time is up, or something has failed."""
-        context, batch = self._context, self._batch
-        self._shared_cookies = list(context.cookies)
+        context, batch = self.context, self._batch
         next_exchange = 0.0
         while not context.error:
             if monotonic() >= next_exchange or self._is_exchange_urgent():
@@ -78,24 +64,21 @@ class FrontierScheduler(BaseScheduler):
                 next_exchange = monotonic() + self._seconds_to_next_exchange()
             await self._dispatch()
             if not self._is_exchange_urgent():
-                batch.progress.clear()
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(next_exchange - monotonic()):
-                        await batch.progress.wait()
+                await wait_for(batch.progress, next_exchange - monotonic())
 
     @property
     def _at_once(self) -> int:
         """The pages that this worker can work on. It holds few more, so that others get their share."""
-        return min(self._context.rate_limiter.slots, self._capacity)
+        return min(self.context.rate_limiter.slots, self._capacity)
 
     async def _dispatch(self) -> None:
-        context, engine = self._context, self._crawler.engine
+        context, engine = self.context, self.crawler.engine
         while self._leased and len(self._batch.out) < 2 * self._at_once:
             visit = self._leased.popleft()
             self._batch.out[visit.url_id] = visit
             finished = context.visitor.without_request(visit)
             if finished is None:
-                engine.crawl(cast(SitemapSpider, self._crawler.spider).request_for(visit))
+                engine.crawl(cast(SitemapSpider, self.crawler.spider).request_for(visit))
             elif item := self._batch.item_of(finished):
                 await engine.scraper.start_itemproc_async(item, response=None)
 
@@ -114,13 +97,12 @@ class FrontierScheduler(BaseScheduler):
 
     async def _exchange(self) -> None:
         """Commit what has come back, renew the lease, and take more."""
-        context, batch, frontier = self._context, self._batch, self._context.frontier
+        context, batch, frontier = self.context, self._batch, self.context.frontier
         items, batch.finished = batch.finished, []
-        await self._share_cookies(only_if_changed=True)
+        if context.keeps_cookies:
+            # A page's cookies reach the other workers no later than its links.
+            await context.share_cookies(only_if_changed=True)
         await self._commit(items)
-        if batch.follows_outage:
-            batch.follows_outage, self._has_seen_outage = False, True
-            await context.in_store_thread(frontier.retry_outage_failures)
         if not context.rate_limiter.slots:
             while self._leased:
                 visit = self._leased.popleft()
@@ -132,10 +114,11 @@ class FrontierScheduler(BaseScheduler):
         if context.rate_limiter.slots and enough > len(self._leased):
             held = len(self._leased) + len(batch.out) + len(batch.finished)
             self._leased += await context.in_store_thread(frontier.take, enough - len(self._leased), held)
-            await self._share_cookies(only_if_changed=False)
+            if context.keeps_cookies:
+                await context.share_cookies()
 
     async def _commit(self, items: list[FinishedVisit]) -> None:
-        context, limiter = self._context, self._context.rate_limiter
+        context, limiter = self.context, self.context.rate_limiter
         limit, busy = context.options.concurrency, limiter.busy
         if limiter.delay:
             # With a delay, the one worker that holds the site's single slot sends every request.
@@ -155,7 +138,7 @@ class FrontierScheduler(BaseScheduler):
             limiter.allot(share.slots)
 
     def _report(self, items: list[FinishedVisit], limit: int, busy: int, pause: float) -> Share:
-        context, frontier = self._context, self._context.frontier
+        context, frontier = self.context, self.context.frontier
         share = frontier.report(items, limit, busy, pause)
         pages = (each.visit.url for each in items if each.name_key and each.visit.source is not Source.PROBE)
         before = frontier.requests - sum(each.result.was_requested for each in items)
@@ -165,30 +148,18 @@ class FrontierScheduler(BaseScheduler):
             context.visitor.doubts.idle_sections = ReviewState.from_json(frontier.review).idle_sections
         return share
 
-    async def _share_cookies(self, only_if_changed: bool) -> None:
-        """With ``--cookies keep``, a page's cookies reach the other workers no later than its links."""
-        context = self._context
-        if not context.keeps_cookies:
-            return
-        mine = list(context.cookies)
-        if only_if_changed and mine == self._shared_cookies:
-            return
-        shared = await context.share_cookies(self._shared_cookies, mine)
-        context.cookies.apply_changes(mine, shared)
-        self._shared_cookies = shared
-
     async def _has_ended(self) -> bool:
-        context, batch = self._context, self._batch
-        if self._leased or not self._crawler.engine.spider_is_idle():
+        context, batch = self.context, self._batch
+        if self._leased or not self.crawler.engine.spider_is_idle():
             return False
         # Scrapy has nothing in hand, so whatever is still out will never come back.
         for visit in list(batch.out.values()):
             batch.add(FinishedVisit(visit, Result.SKIPPED, verdict=_LOST))
-        if batch.finished or batch.withdrawn or batch.follows_outage:
+        if batch.finished or batch.withdrawn:
             return False
-        if self._has_seen_outage:
-            # Requests that were out when the site came back may have failed since.
-            self._has_seen_outage = False
+        if context.has_seen_outage:
+            # Some failures were not on record yet when the site came back.
+            context.has_seen_outage = False
             await context.in_store_thread(context.frontier.retry_outage_failures)
         context.is_finished = await context.in_store_thread(
             context.reviewer.is_complete, context.frontier.is_finished

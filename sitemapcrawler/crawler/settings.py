@@ -18,7 +18,6 @@ DOWNLOAD_HANDLERS = dict.fromkeys(("http", "https"), "sitemapcrawler.crawler.han
 DOWNLOADER_MIDDLEWARES = {
     "sitemapcrawler.crawler.middlewares.failures.OutageMiddleware": 560,
     "sitemapcrawler.crawler.middlewares.redirects.RedirectMiddleware": 610,
-    "sitemapcrawler.crawler.middlewares.redirects.ValidatorMiddleware": 615,
     "sitemapcrawler.crawler.middlewares.failures.RetryMiddleware": 620,
     "sitemapcrawler.crawler.middlewares.failures.RateLimitMiddleware": 990,
 }

@@ -59,13 +59,15 @@ class SitemapSpider(Spider):
 
     def failed(self, failure: Failure) -> PageItem | None:
         meta, error = failure.request.meta, failure.value  # type: ignore[attr-defined]
-        visit = meta["visit"]
-        if isinstance(error, NoAnswerError):
-            return self.context.batch.item_of(self.context.visitor.unanswered(visit, error.cause))
-        if isinstance(error, IgnoreRequest):
-            self.context.batch.add(FinishedVisit(visit, Result.SKIPPED, verdict=rejection(error)))
-        elif isinstance(error, WithdrawnError):
-            self.context.batch.withdraw(visit, meta["attempts"])
+        if isinstance(error, NoAnswerError | IgnoreRequest):
+            return self.context.batch.item_of(self.without_response(meta["visit"], error))
+        if isinstance(error, WithdrawnError):
+            self.context.batch.withdraw(meta["visit"], meta["attempts"])
         else:
             self.context.fail(error or RuntimeError())
         return None
+
+    def without_response(self, visit: Visit, error: NoAnswerError | IgnoreRequest) -> FinishedVisit:
+        if isinstance(error, NoAnswerError):
+            return self.context.visitor.unanswered(visit, error.cause)
+        return FinishedVisit(visit, Result.SKIPPED, verdict=rejection(error))

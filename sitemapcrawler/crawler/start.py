@@ -17,7 +17,7 @@ from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerErro
 from sitemapcrawler.http.start import CannotCrawlError, RobotsFile, find_start, read_robots
 from sitemapcrawler.judge.stand_ins import made_up_url
 from sitemapcrawler.records.page import Facts
-from sitemapcrawler.records.visit import CookieNeed, FinishedVisit, Result, Source, Visit
+from sitemapcrawler.records.visit import CookieNeed, FinishedVisit, Source, Visit
 from sitemapcrawler.runs.own_sitemap import queue_own_sitemap
 from sitemapcrawler.runs.remembered_robots import location_under
 from sitemapcrawler.scope import Scope
@@ -40,7 +40,7 @@ class StartPageFinder(Component):
                 return
             await asyncio.sleep(_POLL_SECONDS)
         context.move_to(location)
-        context.cookies = CookieJar(await context.share_cookies((), ()))
+        await context.share_cookies()
 
     async def _renew_lease(self) -> bool:
         """False once the run has ended."""
@@ -72,7 +72,7 @@ class StartPageFinder(Component):
             for item in self._items.values()
             if item.visit.url == scope.start or (item.facts and item.facts.redirect)
         ]
-        await context.share_cookies([], list(context.cookies))
+        await context.share_cookies(only_if_changed=True)
         if context.job.purpose is not Purpose.SPOT_CHECK:
             await context.in_store_thread(
                 context.run.seed, [made_up_url(scope.root) + PROBE_MARK], 0, Source.PROBE
@@ -139,10 +139,8 @@ class StartPageFinder(Component):
             request.meta.update(cookie_need=CookieNeed.REDIRECTS, dont_cache=True)
         try:
             response = await self.crawler.engine.download_async(request)
-        except NoAnswerError as error:
-            return context.visitor.unanswered(visit, error.cause)
-        except IgnoreRequest as error:
-            return FinishedVisit(visit, Result.SKIPPED, verdict=rejection(error))
+        except (NoAnswerError, IgnoreRequest) as error:
+            return spider.without_response(visit, error)
         return spider.finished(response)
 
     async def _location(self, scope: Scope, robots: RobotsFile) -> Location:

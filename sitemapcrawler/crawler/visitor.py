@@ -135,9 +135,13 @@ class Visitor:
     def read(
         self, page: str, response: HttpResponse, cookies: Iterable[Cookie] = (), is_probe: bool = False
     ) -> Facts:
-        encoding = "utf-8" if response.is_rendered else None
         return self._extractor.extract(
-            page, response.status, response.headers, response.body, encoding, _values(cookies), is_probe
+            page,
+            response.status,
+            response.headers,
+            response.body,
+            cookie_values=_values(cookies),
+            reads_error_page=is_probe,
         )
 
     def answered(
@@ -208,7 +212,7 @@ class Visitor:
         said = [response.headers.get(name) for name in FACT_HEADERS]
         body = without_tokens(response.body) if response.media_type in HTML_TYPES else response.body
         loaded = requests and sorted(requests.loaded)
-        return key_of((digest(body), self._reader, said, need, response.is_rendered, loaded))
+        return key_of((digest(body), self._reader, said, need, loaded))
 
     def _same_page(self, visit: Visit, facts: Facts, response: HttpResponse) -> FinishedVisit:
         """A site that is built anew gives the same page under other validators."""

@@ -5,11 +5,11 @@ from datetime import datetime
 
 from sqlalchemy import and_, func, select
 
-from sitemapcrawler.records.summary import Status
-from sitemapcrawler.store.database import AnyRow, Database
+from sitemapcrawler.records.summary import Status, Summary
+from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.leases import Stage, live_workers, open_runs, stage
 from sitemapcrawler.store.runs import Run
-from sitemapcrawler.store.schema import runs, sites
+from sitemapcrawler.store.schema import not_ended, runs, sites
 from sitemapcrawler.store.sites import Purpose
 
 
@@ -42,25 +42,23 @@ class SiteStatus:
 
 def statuses(database: Database, purpose: Purpose = Purpose.CRAWL) -> list[SiteStatus]:
     last = runs.alias("last")
-    ended = select(func.max(runs.c.id)).where(runs.c.site_id == sites.c.id, runs.c.summary.is_not(None))
+    ended = select(func.max(runs.c.id)).where(runs.c.site_id == sites.c.id, ~not_ended)
     is_last = and_(last.c.site_id == sites.c.id, last.c.id == ended.correlate(sites).scalar_subquery())
-    query = select(*sites.c["id", "root", "next_run"], last.c.id.label("last_id"), last.c.summary)
+    query = select(*sites.c["id", "root", "next_run"], *last.c["id", "summary"])
     query = query.outerjoin_from(sites, last, is_last).where(sites.c.purpose == purpose.value)
     rows = database.rows(query.order_by(sites.c.root))
-    current = {run.site.id: run for run in open_runs(database)}
-    return [SiteStatus(row.root, _ended(row), _open(current.get(row.id)), row.next_run) for row in rows]
+    current = {run.site.id: _open(run) for run in open_runs(database, sites.c.purpose == purpose.value)}
+    return [
+        SiteStatus(root, summary and _ended(run_id, summary), current.get(site_id), next_run)
+        for site_id, root, next_run, run_id, summary in rows
+    ]
 
 
-def _ended(row: AnyRow) -> EndedRun | None:
-    if row.summary is None:
-        return None
-    summary = row.summary
-    return EndedRun(row.last_id, summary.now, summary.status, summary.listed, summary.error)
+def _ended(run_id: int, summary: Summary) -> EndedRun:
+    return EndedRun(run_id, summary.now, summary.status, summary.listed, summary.error)
 
 
-def _open(run: Run | None) -> OpenRun | None:
-    if run is None:
-        return None
+def _open(run: Run) -> OpenRun:
     current_stage, progress = stage(run), run.progress()
     workers = live_workers(run) if current_stage is Stage.RUNNING else 0
     return OpenRun(run.id, run.now, current_stage, progress.done, progress.queued, workers)

@@ -34,7 +34,8 @@ def wait_for(job: Job, run: Run, watch: Watcher) -> Summary:
     with Database(job.state) as database:
         run = replace(run, site=replace(run.site, database=database))
         while run.is_open():
-            if _is_out_of_time(job, run):
+            # At --max-time the workers take the run out of the fleet, and leave it unfinished.
+            if job.options.max_time and run.get("task") is None and run.is_open():
                 return failure_summary(job, out_of_time(run))
             watch(run.progress())
             time.sleep(_POLL_SECONDS)
@@ -42,13 +43,6 @@ def wait_for(job: Job, run: Run, watch: Watcher) -> Summary:
         if summary is None:
             raise RefusedError(f"This crawl was replaced by another crawl of {run.site.root}")
         return summary
-
-
-def _is_out_of_time(job: Job, run: Run) -> bool:
-    """Whether the workers have stopped the run at ``--max-time``, and left it unfinished."""
-    if job.options.max_time is None or leases.fleet_runs(run.site.database, run.site.id, run.id):
-        return False
-    return run.is_open()
 
 
 def shared_state(options: Options) -> str:

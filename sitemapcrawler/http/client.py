@@ -15,28 +15,21 @@ import pycurl
 
 from sitemapcrawler import urls
 from sitemapcrawler.dates import check_time_limit, current_time, parse_date, seconds_left
+from sitemapcrawler.headers import is_passing_failure
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
 from sitemapcrawler.http.transfer import BrokenHttp2Error, Connections, Transfer
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import MAX_BODY_BYTES
 
+MAX_FOLLOWED_REDIRECTS = 10
 MAX_RETRY_AFTER_SECONDS = 600
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_WAIT_SECONDS = 30
-
-
-MAX_FOLLOWED_REDIRECTS = 10
-
-
-_T = TypeVar("_T")
-
 _POLL_SECONDS = 0.2
 """Ctrl-C is noticed between polls."""
 
-
-def is_worth_retrying(status: int) -> bool:
-    return status >= 500 or status == 429
+_T = TypeVar("_T")
 
 
 def retry_wait(attempt: int, asked_seconds: float = 0) -> float | None:
@@ -65,15 +58,13 @@ async def follow_redirects(
     limit: int = MAX_FOLLOWED_REDIRECTS,
     may_follow: Callable[[str], bool] | None = None,
 ) -> HttpResponse:
-    """The response at the end, with those before it as its history. It may be a redirect itself."""
-    history: list[HttpResponse] = []
-    while len(history) < limit:
+    """The response at the end. It may be a redirect itself."""
+    for _ in range(limit):
         target = response.redirect
         if target is None or (may_follow and not may_follow(target)):
             break
-        history.append(response)
         response = await get(target)
-    return replace(response, history=tuple(history))
+    return response
 
 
 def with_credentials(request: HttpRequest, options: Options, own_origin: str | None) -> HttpRequest:
@@ -102,7 +93,7 @@ async def send_with_retries(
             await sleep(retry_wait(attempt) or 0)
             continue
         wait = retry_wait(attempt, asked_wait(response))
-        if wait is None or not is_worth_retrying(response.status):
+        if wait is None or not is_passing_failure(response.status):
             return response
         await sleep(wait)
     return await send(request)
@@ -158,10 +149,7 @@ class Fetcher:
         may_follow: Callable[[str], bool] | None = None,
     ) -> HttpResponse:
         """The response at a normalised URL, after retries and redirects. ``headers`` go to every hop."""
-        if self._options.keeps_cookies:
-            cookies = self._kept_cookies
-        else:
-            cookies = CookieJar()
+        cookies = self._kept_cookies if self._options.keeps_cookies else CookieJar()
 
         async def get_hop(hop: str) -> HttpResponse:
             return await self.send(
@@ -201,10 +189,7 @@ class Fetcher:
             while self._multi.perform()[1]:
                 check_time_limit()
                 due_ms = self._multi.timeout()
-                wait = _POLL_SECONDS
-                if due_ms >= 0:
-                    wait = min(due_ms / 1000, wait)
-                self._multi.select(wait)
+                self._multi.select(_POLL_SECONDS if due_ms < 0 else min(due_ms / 1000, _POLL_SECONDS))
             for _, code, text in self._multi.info_read()[2]:
                 return transfer.response(code, text)
             return transfer.response()

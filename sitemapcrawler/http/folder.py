@@ -2,8 +2,8 @@
 
 import mimetypes
 import os
-import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
@@ -14,17 +14,12 @@ from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Facts
 from sitemapcrawler.scope import Scope
 from sitemapcrawler.system.files import is_file_name, is_spelled_as_on_disk
+from sitemapcrawler.variants import without_file_ending
 
 _INDEXES = ("index.html", "index.htm")
 _ERROR_PAGES = ("404.html", "404/index.html")
-_ENDING = re.compile(r"(?:/index\.html?|\.html|/)\Z")
 # Python's own table, not the machine's, so that a folder gives the same pages everywhere.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".xhtml": "application/xhtml+xml", ".shtml": "text/html"}
-
-
-def is_same_file(url: str, other: str) -> bool:
-    """Whether a static host may redirect from one to the other, to tidy the address."""
-    return _ENDING.sub("", url) == _ENDING.sub("", other)
 
 
 def _candidates(name: str) -> list[str]:
@@ -56,7 +51,7 @@ class BuildFolder:
         """For each HTML file, where one host or another serves it. The first is where all of them do."""
         files = set(self._html_files())
         for file in sorted(files):
-            bare = _ENDING.sub("", f"/{file}")
+            bare = without_file_ending(f"/{file}")
             names = [f"/{file}", bare, f"{bare}/"]
             if file.rpartition("/")[2] in _INDEXES:
                 names.reverse()
@@ -100,13 +95,18 @@ class BuildFolder:
             body = content.read(request.max_bytes) if is_wanted else b""
         response = HttpResponse(url, 200, {"content-type": [kind]}, body)
         is_index, is_folder = Path(file).name in _INDEXES, not name or name.endswith("/")
-        if is_index == is_folder or self.facts_of(response).self_canonical:
+        if is_index == is_folder or self._names_itself(response):
             return response
         if not is_index:
             return HttpResponse(url, 404)
         address, mark, query = url.partition("?")
         folder = address.removesuffix(f"/{Path(file).name}")
         return HttpResponse(url, 301, {"location": [f"{folder}/{mark}{query}"]})
+
+    def _names_itself(self, response: HttpResponse) -> bool:
+        """Only a canonical in the head counts, so the rest of the page is not parsed for this."""
+        head = response.body.rpartition(b"<body")[0]
+        return self.facts_of(replace(response, body=head or response.body)).self_canonical
 
     def _file(self, name: str) -> str | None:
         for candidate in _candidates(name):

@@ -1,7 +1,8 @@
 """Requests and responses, as every part of the package sees them."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Callable, Coroutine, Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
@@ -56,12 +57,10 @@ class HttpResponse:
     """By lower-case name. A byte that is not UTF-8 is kept as a surrogate."""
     body: bytes = b""
     """With any Content-Encoding undone."""
-    latency: float | None = None
+    latency: float = 0
     """Seconds until the server began to answer."""
-    is_rendered: bool = False
     page_requests: PageRequests | None = None
-    history: tuple["HttpResponse", ...] = ()
-    """The redirects that were followed to get here, in order."""
+    """Set for a page that has been rendered."""
 
     def header(self, name: str) -> str | None:
         return first(self.headers, name)
@@ -80,5 +79,5 @@ class HttpResponse:
         return None
 
 
-Send = Callable[[HttpRequest], Awaitable[HttpResponse]]
+Send = Callable[[HttpRequest], Coroutine[Any, Any, HttpResponse]]
 """Gives the response to one request, or raises NoAnswerError. It follows no redirect."""

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.headers import is_challenge, status_in_words
+from sitemapcrawler.headers import is_challenge, is_passing_failure, status_in_words
 from sitemapcrawler.http.client import MAX_FOLLOWED_REDIRECTS, follow_redirects
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Facts
-from sitemapcrawler.robots import MAX_ROBOTS_REDIRECTS, Robots, is_robots_file, is_unreadable
+from sitemapcrawler.robots import MAX_ROBOTS_REDIRECTS, Robots, is_robots_file
 from sitemapcrawler.scope import Scope
 
 MAX_CRAWL_DELAY = 3600
@@ -43,7 +43,8 @@ async def read_robots(origin: str, send: Send) -> RobotsFile:
         response = await follow_redirects(await get(url), get, MAX_ROBOTS_REDIRECTS)
     except NoAnswerError as error:
         return RobotsFile(url, failure=f"{url} gave no answer: {error.cause}.", next_step=error.next_step)
-    if is_unreadable(response.status):
+    # These leave the rules unknown. Any other failure allows everything.
+    if is_passing_failure(response.status):
         failure = f"{url} answers {status_in_words(response.status)}, which forbids all crawling (RFC 9309)."
         step = "Try again when the site has recovered, or add --ignore robots."
         if is_challenge(response.headers):

@@ -5,11 +5,11 @@ import re
 import ssl
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from io import BytesIO
 from ipaddress import ip_address, ip_network
 from pathlib import Path
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import certifi
@@ -25,7 +25,13 @@ from sitemapcrawler.options.fields import Options
 from sitemapcrawler.system import IS_WINDOWS
 
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
-
+_CERTIFICATE_CHECKS = (
+    pycurl.SSL_VERIFYPEER,
+    pycurl.SSL_VERIFYHOST,
+    pycurl.PROXY_SSL_VERIFYPEER,
+    pycurl.PROXY_SSL_VERIFYHOST,
+)
+_BUNDLE = pycurl.CAINFO_BLOB, pycurl.PROXY_CAINFO_BLOB
 
 MAX_ERROR_BODY_BYTES = 1024 * 1024
 _DRAINED_BYTES = 16 * 1024
@@ -62,15 +68,23 @@ def _is_in_range(host: str, no_proxy: str) -> bool:
     return False
 
 
-@dataclass(frozen=True)
-class Authorities:
-    system_file: str
-    bundle: bytes | None
-    """All of them together, where the system's file is not enough."""
-    folder: str | None
+def tls_options(insecure: bool) -> dict[int, Any]:
+    """For libcurl. What holds for the site holds for an https proxy too."""
+    options: dict[int, Any]
+    if insecure:
+        options = dict.fromkeys(_CERTIFICATE_CHECKS, 0) | {pycurl.SSLVERSION: pycurl.SSLVERSION_TLSv1_0}
+        if "OpenSSL" in pycurl.version and "Schannel" not in pycurl.version:
+            options[pycurl.SSL_CIPHER_LIST] = "ALL:@SECLEVEL=0"
+        return options
+    options = trusted_authorities()
+    if sys.platform != "linux":
+        # Only Windows asks whether a certificate is revoked, and it would refuse when nobody answers.
+        flags = pycurl.SSLOPT_NATIVE_CA | pycurl.SSLOPT_REVOKE_BEST_EFFORT
+        options |= {pycurl.SSL_OPTIONS: flags, pycurl.PROXY_SSL_OPTIONS: flags}
+    return options
 
 
-def trusted_authorities() -> Authorities:
+def trusted_authorities() -> dict[int, bytes]:
     """SSL_CERT_FILE and SSL_CERT_DIR add to the system's authorities. They do not replace them."""
     defaults = ssl.get_default_verify_paths()
     system, folder = Path(defaults.openssl_cafile), os.environ.get("SSL_CERT_DIR") or None
@@ -88,10 +102,11 @@ def trusted_authorities() -> Authorities:
         except OSError as error:
             raise UsageError(f"Cannot read SSL_CERT_FILE, {file}: {error.strerror}.") from None
     if IS_WINDOWS:
-        return Authorities(str(system), _bundle_for_windows([system.read_bytes(), *added], folder), None)
-    if not added:
-        return Authorities(str(system), None, folder)
-    return Authorities(str(system), b"\n".join([system.read_bytes(), *added]), folder)
+        return dict.fromkeys(_BUNDLE, _bundle_for_windows([system.read_bytes(), *added], folder))
+    options = {pycurl.CAPATH: _raw(folder)} if folder else {}
+    if added:
+        return options | dict.fromkeys(_BUNDLE, b"\n".join([system.read_bytes(), *added]))
+    return options | dict.fromkeys((pycurl.CAINFO, pycurl.PROXY_CAINFO), _raw(str(system)))
 
 
 def _bundle_for_windows(files: list[bytes], folder: str | None) -> bytes:
@@ -115,17 +130,12 @@ class Connections:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self._proxies: dict[str, str | None] = {}
+        self.proxy = cache(proxy_for)
         self.http_1_origins: set[str] = set()
 
-    def proxy(self, origin: str) -> str | None:
-        if origin not in self._proxies:
-            self._proxies[origin] = proxy_for(origin)
-        return self._proxies[origin]
-
     @cached_property
-    def authorities(self) -> Authorities:
-        return trusted_authorities()
+    def tls_options(self) -> dict[int, Any]:
+        return tls_options(self.options.insecure)
 
 
 class Transfer:
@@ -154,7 +164,8 @@ class Transfer:
         self._set_route(url, proxy)
         self._set_message(connections.options)
         if request.url.startswith("https:") or (proxy or "").startswith("https:"):
-            self._set_tls(connections)
+            for option, value in connections.tls_options.items():
+                self.curl.setopt(option, value)
         self.curl.setopt(pycurl.TIMEOUT_MS, max(round(connections.options.timeout * 1000), 1))
         self.curl.setopt(pycurl.PREREQFUNCTION, self._on_connected)
         self.curl.setopt(pycurl.HEADERFUNCTION, self._take_header)
@@ -199,30 +210,6 @@ class Transfer:
         self._lent_cookies = [cookie for cookie in self._request.cookies if cookie.name not in given]
         for cookie in self._lent_cookies:
             self.curl.setopt(pycurl.COOKIELIST, _raw(cookie.to_line()))
-
-    def _set_tls(self, connections: Connections) -> None:
-        curl = self.curl
-        if connections.options.insecure:
-            for check in ("SSL_VERIFYPEER", "SSL_VERIFYHOST", "PROXY_SSL_VERIFYPEER", "PROXY_SSL_VERIFYHOST"):
-                curl.setopt(getattr(pycurl, check), 0)
-            curl.setopt(pycurl.SSLVERSION, pycurl.SSLVERSION_TLSv1_0)
-            if "OpenSSL" in pycurl.version and "Schannel" not in pycurl.version:
-                curl.setopt(pycurl.SSL_CIPHER_LIST, "ALL:@SECLEVEL=0")
-            return
-        authorities = connections.authorities
-        if authorities.bundle:
-            curl.setopt(pycurl.CAINFO_BLOB, authorities.bundle)
-            curl.setopt(pycurl.PROXY_CAINFO_BLOB, authorities.bundle)
-        else:
-            curl.setopt(pycurl.CAINFO, _raw(authorities.system_file))
-            curl.setopt(pycurl.PROXY_CAINFO, _raw(authorities.system_file))
-        if authorities.folder:
-            curl.setopt(pycurl.CAPATH, _raw(authorities.folder))
-        if sys.platform != "linux":
-            # Only Windows asks whether a certificate is revoked, and it would refuse when nobody answers.
-            flags = pycurl.SSLOPT_NATIVE_CA | pycurl.SSLOPT_REVOKE_BEST_EFFORT
-            curl.setopt(pycurl.SSL_OPTIONS, flags)
-            curl.setopt(pycurl.PROXY_SSL_OPTIONS, flags)
 
     def _on_connected(self, *addresses: object) -> int:
         self._is_connected = True
@@ -296,10 +283,7 @@ class Transfer:
     def _checked_body(self, error_code: int, error_text: str) -> bytes:
         if error_code and not self._is_cut and not self._ended_without_tls_notice(error_code):
             raise self._failure(error_code, error_text)
-        if self._is_wanted is False:
-            max_bytes = SNIFFED_BYTES
-        else:
-            max_bytes = self._max_bytes
+        max_bytes = SNIFFED_BYTES if self._is_wanted is False else self._max_bytes
         try:
             return self._unpacked(max_bytes, is_whole=not self._is_cut)
         except CodingError as error:

@@ -12,6 +12,7 @@ from itertools import starmap
 from sitemapcrawler import urls
 from sitemapcrawler.errors import RefusedError
 from sitemapcrawler.extract.extractor import Extractor
+from sitemapcrawler.headers import is_passing_failure
 from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.http.folder import BuildFolder
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse
@@ -22,7 +23,7 @@ from sitemapcrawler.judge.stand_ins import made_up_url
 from sitemapcrawler.publish.published import MARK_WITHIN_BYTES, has_any_mark
 from sitemapcrawler.records.page import HTML_TYPES, Facts, LastmodSource, Outcome
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.robots import Robots, is_unreadable
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.begin import exclusive_run, in_scope, queue_pages
 from sitemapcrawler.runs.counts import Examples
 from sitemapcrawler.runs.job import Job, LiveSitemap
@@ -94,7 +95,7 @@ def _sitemaps(job: Job, fetcher: Fetcher) -> tuple[list[str], LiveSitemap]:
     if response.status not in (404, 410) and not (is_html and _is_fallback(usual, job, fetcher)):
         return [usual], LiveSitemap.OURS if has_any_mark(response.body) else LiveSitemap.ITS_OWN
     robots = fetcher.get(f"{urls.origin(root)}/robots.txt")
-    if is_unreadable(robots.status):
+    if is_passing_failure(robots.status):
         raise RefusedError(f"{robots.url} answers with status {robots.status}.")
     named = (urls.absolute(value, root) for _, value in Robots(robots.body).sitemaps)
     on_site = (urls.on_site(url, root) for url in named if url)

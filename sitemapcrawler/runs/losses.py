@@ -7,7 +7,6 @@ from datetime import datetime
 from itertools import islice
 
 from sitemapcrawler import globs, urls
-from sitemapcrawler.http.folder import is_same_file
 from sitemapcrawler.judge.outcomes import in_words
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
@@ -24,7 +23,7 @@ from sitemapcrawler.store.pages import Change, Pages
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.system.shell import quote
 from sitemapcrawler.text import counted
-from sitemapcrawler.variants import are_variants
+from sitemapcrawler.variants import are_variants, is_same_file
 
 MIN_GROWTH = 100
 _SAMPLED_NEW_URLS = 1_000

@@ -13,6 +13,7 @@ from pathlib import Path
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.upload import places_of
 from sitemapcrawler.errors import RefusedError, UsageError
+from sitemapcrawler.headers import is_passing_failure
 from sitemapcrawler.http.client import follow_redirects, run_blocking
 from sitemapcrawler.http.cookies import CookieJar
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError
@@ -21,7 +22,7 @@ from sitemapcrawler.publish.published import ORIGINAL, Place, has_any_mark, is_o
 from sitemapcrawler.publish.state import OwnSitemap, PublishState, inherited_in, packed, unpacked
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.visit import Source
-from sitemapcrawler.robots import Robots, is_unreadable
+from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.begin import in_scope, queue_pages
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.sitemap.read.records import Fault, Kind, Record
@@ -190,7 +191,7 @@ class _Reader:
         except NoAnswerError:
             self._is_site_failing = True
             raise
-        self._is_site_failing = is_unreadable(response.status)
+        self._is_site_failing = is_passing_failure(response.status)
         if not has_any_mark(response.body):
             return response
         self._lists |= {inherited_in(response.body)} - {None}

@@ -11,13 +11,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
 
-import filelock
 from sqlalchemy import URL, Connection, Engine, Row, Select, create_engine, event, exc, func, inspect, select
 from sqlalchemy.engine import make_url
 
 from sitemapcrawler.errors import RefusedError, UnreachableStateError, UsageError
 from sitemapcrawler.store import schema
 from sitemapcrawler.store.migration import OLDEST_FORMAT, migrate
+from sitemapcrawler.system.files import file_lock
 from sitemapcrawler.system.shell import needs_extra
 from sitemapcrawler.text import without_passwords
 
@@ -30,7 +30,6 @@ Query = Select[*tuple[Any, ...]]
 
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
-
 
 _BUSY_SECONDS = 300
 # Before it, a statement could have only 999 values, fewer than a batch. RETURNING would need 3.35.
@@ -208,18 +207,13 @@ class Database:
     @contextmanager
     def _file_lock(self, name: str, wait: bool) -> Iterator[bool]:
         folder = Path(f"{self.path and self.path.resolve()}-locks")
-        lock = filelock.FileLock(folder / name, thread_local=False)
-        try:
-            folder.mkdir(exist_ok=True)
-            lock.acquire(blocking=wait)
-        except filelock.Timeout:
-            pass
-        except OSError as error:
-            raise RefusedError(f"Cannot lock the state {self.name}: {error.strerror}.") from None
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
+        with ExitStack() as held:
+            try:
+                folder.mkdir(exist_ok=True)
+                is_held = held.enter_context(file_lock(folder / name, wait=wait))
+            except OSError as error:
+                raise RefusedError(f"Cannot lock the state {self.name}: {error.strerror}.") from None
+            yield is_held
 
     @contextmanager
     def _advisory_lock(self, name: str, wait: bool) -> Iterator[bool]:

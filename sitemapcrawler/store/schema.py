@@ -15,7 +15,6 @@ from sqlalchemy import (
     Integer,
     LargeBinary,
     MetaData,
-    PrimaryKeyConstraint,
     SmallInteger,
     Table,
     Text,
@@ -48,11 +47,13 @@ def _count(name: str) -> Column[int]:
     return Column(name, Integer, nullable=False, server_default="0")
 
 
-def _site_table(name: str, key: list[str], *columns: Any, wide: bool = False) -> Table:
+def _key(name: str, column_type: Any = Integer) -> Column[Any]:
+    return Column(name, column_type, primary_key=True, autoincrement=False)
+
+
+def _site_table(name: str, *columns: Column[Any], wide: bool = False) -> Table:
     """Every row belongs to one site. URLs and runs are numbered within their site, from 0 and 1."""
-    site = Column("site_id", Integer, nullable=False)
-    primary_key = PrimaryKeyConstraint("site_id", *key)
-    return Table(f"smc_{name}", metadata, site, *columns, primary_key, sqlite_with_rowid=wide)
+    return Table(f"smc_{name}", metadata, _key("site_id"), *columns, sqlite_with_rowid=wide)
 
 
 version = Table("smc_version", metadata, Column("format", Integer, nullable=False))
@@ -80,8 +81,7 @@ sites = Table(
 
 runs = _site_table(
     "runs",
-    ["id"],
-    Column("id", Integer),
+    _key("id"),
     Column("now", MOMENT, nullable=False),
     Column("began", Double, nullable=False),
     Column("options_key", BigInteger, nullable=False),
@@ -110,21 +110,19 @@ not_ended = runs.c.summary.is_(None)
 # The site's robots.txt as it was last read, and what the newest run got in its place, if anything.
 robots = _site_table(
     "robots",
-    [],
     Column("content", LargeBinary),
     Column("origin", Text),
     Column("failure", SITE_TEXT),
     wide=True,
 )
 
-urls = _site_table("urls", ["id"], Column("id", Integer), Column("url", ADDRESS, nullable=False))
+urls = _site_table("urls", _key("id"), Column("url", ADDRESS, nullable=False))
 Index("smc_urls_by_url", urls.c.site_id, urls.c.url, unique=True)
 
 # The current run's queue and seen set.
 visits = _site_table(
     "visits",
-    ["url_id"],
-    Column("url_id", Integer),
+    _key("url_id"),
     Column("depth", Integer, nullable=False),
     *map(_count, ("redirects", "attempts")),
     Column("source", one_of(Source)),
@@ -173,9 +171,8 @@ _index_visits("tries", has_tries, visits.c.tries_key)
 
 observations = _site_table(
     "observations",
-    ["url_id", "run_id"],
-    Column("url_id", Integer),
-    Column("run_id", Integer),
+    _key("url_id"),
+    _key("run_id"),
     Column("facts_key", Integer, nullable=False),
     Column("content_key", Integer, nullable=False),
     # These three are set only for a page.
@@ -193,17 +190,14 @@ observations = _site_table(
 )
 
 # Pages, and the edits of their last changes, each compressed and under its hash.
-kept = _site_table(
-    "kept", ["key"], Column("key", BigInteger), Column("data", LargeBinary, nullable=False), wide=True
-)
+kept = _site_table("kept", _key("key", BigInteger), Column("data", LargeBinary, nullable=False), wide=True)
 
 # The verdicts of the latest run, and those of the baseline with what the next run needs to remember.
 # A row with no outcome is only the memory of a page that is no longer linked to.
 pages = _site_table(
     "pages",
-    ["run_id", "url_id"],
-    Column("run_id", Integer),
-    Column("url_id", Integer),
+    _key("run_id"),
+    _key("url_id"),
     Column("outcome", one_of(Outcome)),
     Column("reason", SITE_TEXT),
     Column("status", SmallInteger),
@@ -253,9 +247,8 @@ Index(
 
 changes = _site_table(
     "changes",
-    ["run_id", "url_id"],
-    Column("run_id", Integer),
-    Column("url_id", Integer),
+    _key("run_id"),
+    _key("url_id"),
     Column("change", Text, nullable=False),
     Column("words", SITE_TEXT),
 )
@@ -263,8 +256,7 @@ changes = _site_table(
 # How many URLs each recent run published, and how many left in it for a variant of themselves.
 sizes = _site_table(
     "sizes",
-    ["run_id"],
-    Column("run_id", Integer),
+    _key("run_id"),
     Column("now", MOMENT, nullable=False),
     *map(_count, ("listed", "merged")),
 )
@@ -272,9 +264,8 @@ sizes = _site_table(
 # An audit's sitemap entries, by the address of their page: this audit's, and those kept from the last.
 listings = _site_table(
     "listings",
-    ["is_kept", "url"],
-    Column("is_kept", Boolean),
-    Column("url", ADDRESS),
+    _key("is_kept", Boolean),
+    _key("url", ADDRESS),
     Column("loc", SITE_TEXT),
     Column("file", Integer),
     Column("line", Integer),
@@ -290,8 +281,7 @@ listings = _site_table(
 # The findings of the last audit, and the earlier ones that it could not check.
 findings = _site_table(
     "findings",
-    ["id"],
-    Column("id", Integer),
+    _key("id"),
     Column("code", Text, nullable=False),
     Column("file", SITE_TEXT),
     Column("line", Integer),
@@ -302,19 +292,18 @@ findings = _site_table(
 )
 
 # The URLs that IndexNow has yet to accept.
-announcements = _site_table("announcements", ["url_id"], Column("url_id", Integer))
+announcements = _site_table("announcements", _key("url_id"))
 
 workers = _site_table(
     "workers",
-    ["id"],
-    Column("id", Text),
+    _key("id", Text),
     Column("expires", Double, nullable=False),
     _count("slots"),
 )
 
 # In the current run: the tries that each group of URLs has had in vain, and hashes of what pages have said.
-tries = _site_table("tries", ["key"], Column("key", BigInteger), Column("spent", Double, nullable=False))
-seen = _site_table("seen", ["key"], Column("key", BigInteger))
+tries = _site_table("tries", _key("key", BigInteger), Column("spent", Double, nullable=False))
+seen = _site_table("seen", _key("key", BigInteger))
 
 RUN_TABLES = (visits, tries, seen, workers)
 """They hold nothing between runs."""

@@ -109,19 +109,26 @@ def sync_folder(folder: Path) -> None:
 
 
 @contextmanager
-def folder_lock(folder: Path) -> Iterator[bool]:
+def file_lock(path: Path, *, wait: bool = False) -> Iterator[bool]:
     """False if another process has the lock. It ends with the process, however that dies."""
-    if sys.platform == "win32":
-        import filelock
+    import filelock
 
+    lock = filelock.FileLock(path, thread_local=False)
+    with suppress(filelock.Timeout):
+        lock.acquire(blocking=wait)
+    try:
+        yield lock.is_locked
+    finally:
+        lock.release()
+
+
+@contextmanager
+def folder_lock(folder: Path) -> Iterator[bool]:
+    """The same for a folder."""
+    if sys.platform == "win32":
         # Windows locks only files.
-        lock = filelock.FileLock(folder / ".sitemapcrawler-lock", thread_local=False)
-        with suppress(filelock.Timeout):
-            lock.acquire(blocking=False)
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
+        with file_lock(folder / ".sitemapcrawler-lock") as is_held:
+            yield is_held
         return
     import fcntl
 

@@ -116,7 +116,7 @@ def test_a_location_in_latin_1_is_requested_byte_for_byte(site):
     site.redirect("/", "/caf\xe9?")
     site.page("/caf%E9?", body="here")
     response = Fetcher(Options()).get(site.url)
-    assert (response.body, [hop.status for hop in response.history]) == (b"here", [301])
+    assert (response.body, [hit.target for hit in site.hits]) == (b"here", ["/", "/caf%E9?"])
 
 
 def test_a_line_break_cannot_add_a_header(send, site):

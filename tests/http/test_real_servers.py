@@ -2,6 +2,7 @@ import ssl
 import subprocess
 from pathlib import Path
 
+import pycurl
 import pytest
 
 from sitemapcrawler.http.client import Fetcher
@@ -73,7 +74,7 @@ def test_a_certificate_error_gives_its_cause(tmp_path, monkeypatch):
 def test_ssl_cert_file_adds_to_the_authorities_of_the_system(tmp_path, monkeypatch):
     certificate = self_signed(tmp_path)
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-    bundle = trusted_authorities().bundle
+    bundle = trusted_authorities()[pycurl.CAINFO_BLOB]
     assert certificate.read_bytes() in bundle
     assert bundle.count(b"BEGIN CERTIFICATE") > 50
 

@@ -27,8 +27,5 @@ class Command(crawl.Command):
             print(printable(without_passwords(str(error))), file=sys.stderr)
             self.exitcode = error.exit_code
             return
-        if process.bootstrap_failed:
-            extension = None
-        else:
-            extension = crawler.get_extension(RunExtension)
+        extension = None if process.bootstrap_failed else crawler.get_extension(RunExtension)
         self.exitcode = extension.exit_code if extension else 1

@@ -11,7 +11,8 @@ from sitemapcrawler.crawler.context import Component
 from sitemapcrawler.crawler.handler import from_scrapy
 from sitemapcrawler.crawler.rate_limiter import WithdrawnError
 from sitemapcrawler.errors import RefusedError
-from sitemapcrawler.http.client import MAX_RETRY_AFTER_SECONDS, asked_wait, is_worth_retrying, retry_wait
+from sitemapcrawler.headers import is_passing_failure
+from sitemapcrawler.http.client import MAX_RETRY_AFTER_SECONDS, asked_wait, retry_wait
 from sitemapcrawler.http.messages import NoAnswerError
 from sitemapcrawler.http.start import CannotCrawlError
 from sitemapcrawler.judge.outcomes import by_status
@@ -23,7 +24,6 @@ MAX_FAILURES_IN_A_ROW = 100
 MAX_OUTAGE_SECONDS = 600
 _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 30
-
 
 MAX_LONG_WAITS = 10
 MIN_PATIENCE_SECONDS = 10
@@ -82,7 +82,8 @@ class OutageMiddleware(Component):
             await asyncio.sleep(min(pause, deadline - monotonic()))
             pause = min(2 * pause, _LONGEST_PAUSE_SECONDS)
         self._failures_in_a_row = 0
-        context.batch.follows_outage = True
+        context.has_seen_outage = True
+        await context.in_store_thread(context.frontier.retry_outage_failures)
 
     async def _probe(self) -> Facts:
         scope = self.context.visitor.scope
@@ -104,7 +105,7 @@ class RetryMiddleware(Component):
     """Unlike Scrapy's own, it waits between tries, and for as long as Retry-After asks."""
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if not is_worth_retrying(response.status):
+        if not is_passing_failure(response.status):
             return response
         return self._retry(request, asked_wait(from_scrapy(response))) or response
 

@@ -21,8 +21,6 @@ from sitemapcrawler.records.page import TEMPORARY_REDIRECTS
 from sitemapcrawler.records.visit import MAY_WANT_COOKIES, CookieNeed, Visit
 
 MAX_HOPS_IN_A_VISIT = 5
-
-
 VALIDATORS = (b"If-None-Match", b"If-Modified-Since")
 
 
@@ -34,16 +32,20 @@ class RedirectMiddleware(Component):
     def _first_cookies(self) -> CookieJar:
         return self.context.cookies if self.context.keeps_cookies else CookieJar()
 
-    async def process_response(self, request: Request, response: Response) -> Response:
-        is_final = not (300 <= response.status < 400 or response.status in MAY_WANT_COOKIES)
-        if is_final or response.status == 304 or "visit" not in request.meta:
+    async def process_response(self, request: Request, response: Response) -> Request | Response:
+        visit = request.meta.get("visit")
+        if visit is None or not (300 <= response.status < 400 or response.status in MAY_WANT_COOKIES):
             return response
-        if request.meta.get("is_redirect_hop"):
-            return response
-        # Whatever fails on the way, the first response stands.
-        with suppress(NoAnswerError, IgnoreRequest):
-            if page := await self._reach_page(request, from_scrapy(response)):
-                return to_scrapy(page)
+        if response.status == 304:
+            # One whose headers contradict what is known of the page is not believed.
+            is_conditional = any(name in request.headers for name in VALIDATORS)
+            if is_conditional and self.context.visitor.is_contradicted(visit, from_scrapy(response)):
+                return _without_validators(request)
+        elif not request.meta.get("is_redirect_hop"):
+            # Whatever fails on the way, the first response stands.
+            with suppress(NoAnswerError, IgnoreRequest):
+                if page := await self._reach_page(request, from_scrapy(response)):
+                    return to_scrapy(page, request)
         return response
 
     async def _reach_page(self, request: Request, first: HttpResponse) -> HttpResponse | None:
@@ -51,8 +53,8 @@ class RedirectMiddleware(Component):
         context, meta = self.context, request.meta
         visit: Visit = meta["visit"]
 
-        def page_at(url: str, cookies: CookieJar = meta["cookies"]) -> str:
-            return context.visitor.page_at(url, visit.url, cookies)
+        def page_at(url: str) -> str:
+            return context.visitor.page_at(url, visit.url, meta["cookies"])
 
         is_start = visit.url == context.visitor.scope.start
         is_to_itself = first.redirect is not None and page_at(first.redirect) == visit.url
@@ -60,19 +62,26 @@ class RedirectMiddleware(Component):
         # The start URL's redirects are followed anyway, with one jar.
         if is_to_itself or (sets_cookie and not is_start):
             end = await self._follow(request, first, meta["cookies"])
-            if end.history and page_at(end.url) == visit.url and not end.redirect:
+            if end is not first and page_at(end.url) == visit.url and not end.redirect:
                 if end.url == first.url and meta["cookies"]:
                     meta["cookie_need"] = CookieNeed.REDIRECTS
                 return end
-            if end.history and end.status == 200:
+            if end is not first and end.status == 200:
                 meta["leads_with_cookies_to"] = page_at(end.url)
         if first.status in TEMPORARY_REDIRECTS and first.redirect and not is_to_itself:
-            variant = await self._variant_of_page(request, first, page_at(first.redirect))
-            if variant:
-                return variant
+            # A shop may redirect to the page with a region in its query, which names the page canonical.
+            target = page_at(first.redirect)
+            if target.partition("?")[0] == visit.url.partition("?")[0]:
+                end = await self._follow(request, first, meta["cookies"])
+                if end.status == 200 and context.visitor.read(target, end).canonical == visit.url:
+                    return end
         if first.status not in MAY_WANT_COOKIES or is_start:
             return None
+        return await self._reach_with_cookies(request, visit)
 
+    async def _reach_with_cookies(self, request: Request, visit: Visit) -> HttpResponse | None:
+        """By the redirects that lead to the page, with the start page's cookies, or with the credentials."""
+        context, meta = self.context, request.meta
         ways = []
         if visit.via:
             ways.append(
@@ -84,7 +93,7 @@ class RedirectMiddleware(Component):
             end = await self._get(request, url, cookies)
             if need is CookieNeed.REDIRECTS:
                 end = await self._follow(request, end, cookies)
-            if page_at(end.url, cookies) == visit.url and end.status in (200, 304):
+            if context.visitor.page_at(end.url, visit.url, cookies) == visit.url and end.status in (200, 304):
                 meta.update(cookie_need=need, cookies=cookies)
                 return end
         if context.visitor.location.is_anonymous:
@@ -92,18 +101,6 @@ class RedirectMiddleware(Component):
             if end.status in (200, 304):
                 meta["cookie_need"] = CookieNeed.CREDENTIALS
                 return end
-        return None
-
-    async def _variant_of_page(
-        self, request: Request, first: HttpResponse, target: str
-    ) -> HttpResponse | None:
-        """A shop may redirect to the page with a region in its query, which names the page canonical."""
-        visitor, url = self.context.visitor, request.meta["visit"].url
-        if target.partition("?")[0] != url.partition("?")[0]:
-            return None
-        end = await self._follow(request, first, request.meta["cookies"])
-        if end.status == 200 and visitor.read(target, end).canonical == url:
-            return end
         return None
 
     async def _follow(self, request: Request, response: HttpResponse, cookies: CookieJar) -> HttpResponse:
@@ -126,21 +123,11 @@ class RedirectMiddleware(Component):
         visited = request.meta["visit"].url
         if self.context.visitor.page_at(urls.normalise(url), visited, cookies) != visited:
             del hop.meta["visit"]
-            for name in VALIDATORS:
-                hop.headers.pop(name, None)
+            hop = _without_validators(hop)
         return from_scrapy(await self.crawler.engine.download_async(hop))
 
 
-class ValidatorMiddleware(Component):
-    """A 304 whose headers contradict what is known of the page is not believed."""
-
-    def process_response(self, request: Request, response: Response) -> Request | Response:
-        visit = request.meta.get("visit")
-        if response.status != 304 or visit is None or not any(name in request.headers for name in VALIDATORS):
-            return response
-        if not self.context.visitor.is_contradicted(visit, from_scrapy(response)):
-            return response
-        unconditional = request.copy()
-        for name in VALIDATORS:
-            unconditional.headers.pop(name, None)
-        return unconditional
+def _without_validators(request: Request) -> Request:
+    return request.replace(
+        headers={name: values for name, values in request.headers.items() if name not in VALIDATORS}
+    )

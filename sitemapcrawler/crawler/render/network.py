@@ -2,11 +2,14 @@
 
 import asyncio
 import logging
-from dataclasses import dataclass
+from base64 import b64decode
+from dataclasses import replace
+from typing import Any
 
 from sitemapcrawler import urls
 from sitemapcrawler.crawler.context import CrawlContext
-from sitemapcrawler.http.client import is_worth_retrying, send_with_retries
+from sitemapcrawler.headers import is_passing_failure
+from sitemapcrawler.http.client import send_with_retries
 from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, PageRequests, Send
 from sitemapcrawler.judge.outcomes import TOO_LONG, OutcomeRules
 from sitemapcrawler.scope import Scope
@@ -25,22 +28,17 @@ _MEDIA_TYPES = ("image/", "font/", "audio/", "video/")
 _UNSENT_HEADERS = ("Accept-Language", "Accept-Encoding", "Content-Length", "Sec-Ch-")
 
 
-@dataclass(frozen=True, slots=True)
-class Subrequest:
-    url: str
-    kind: str
-    method: str
-    headers: dict[str, str]
-    """Their names in title case."""
-    body: bytes
-
-    @property
-    def is_wanted(self) -> bool:
-        is_media = self.headers.get("Accept", "").startswith(_MEDIA_TYPES)
-        is_prefetch = "Sec-Purpose" in self.headers
-        return (
-            self.kind in _LOADED_KINDS and self.method in _READING_METHODS and not (is_media or is_prefetch)
-        )
+def wanted_request(sent: dict[str, Any], kind: str) -> HttpRequest | None:
+    """What to send for a request of the browser's, as the DevTools protocol gives it, if anything."""
+    headers = {name.title(): value for name, value in sent["headers"].items()}
+    is_media, is_prefetch = headers.get("Accept", "").startswith(_MEDIA_TYPES), "Sec-Purpose" in headers
+    is_reading = sent["method"] in _READING_METHODS and sent["url"].startswith(("http://", "https://"))
+    if kind not in _LOADED_KINDS or not is_reading or is_media or is_prefetch:
+        return None
+    headers = {name: text for name, text in headers.items() if not name.startswith(_UNSENT_HEADERS)}
+    body = b"".join(b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", ()))
+    # The browser says which cookies go with a request, so no jar does.
+    return HttpRequest(sent["url"], sent["method"], headers, body, reads_type=_is_not_media)
 
 
 class Network:
@@ -50,7 +48,7 @@ class Network:
         self._context, self._options, self._send = context, context.options, send
         self._cache: dict[tuple[str, str | None], HttpResponse] = {}
 
-    async def answer(self, request: Subrequest, record: PageRequests) -> HttpResponse | None:
+    async def answer(self, request: HttpRequest, kind: str, record: PageRequests) -> HttpResponse | None:
         """None if the request is not allowed, or fails. Requests to the site are noted in ``record``."""
         scope = self._context.visitor.scope
         url = scope.source_url(scope.published(request.url))
@@ -58,25 +56,26 @@ class Network:
         if reason:
             logger.debug("Not loaded: %s (%s)", urls.normalise(url), reason)
             return None
-        if urls.origin(url) != scope.source_origin or request.kind not in _CONTENT_KINDS:
-            return await self._load(url, request)
+        request = replace(request, url=url)
+        if urls.origin(url) != scope.source_origin or kind not in _CONTENT_KINDS:
+            return await self._load(request, kind)
         # A query often differs at every visit.
         address = urls.normalise(url).partition("?")[0]
         if address not in record.loaded:
             record.waiting.add(address)
-        response = await self._load(url, request)
+        response = await self._load(request, kind)
         record.waiting.discard(address)
-        if response is None or is_worth_retrying(response.status):
+        if response is None or is_passing_failure(response.status):
             record.failed.add(address)
         elif response.status < 400:
             record.loaded.add(address)
         return response
 
-    async def _load(self, url: str, request: Subrequest) -> HttpResponse | None:
-        if request.kind not in _CACHED_KINDS:
-            return await self._fetch(url, request)
-        key = url, request.headers.get("Origin")
-        response = self._cache.pop(key, None) or await self._fetch(url, request)
+    async def _load(self, request: HttpRequest, kind: str) -> HttpResponse | None:
+        if kind not in _CACHED_KINDS:
+            return await self._fetch(request)
+        key = request.url, request.headers.get("Origin")
+        response = self._cache.pop(key, None) or await self._fetch(request)
         if response and _is_reusable(response):
             self._cache[key] = response
             while sum(len(kept.body) for kept in self._cache.values()) > MAX_CACHE_BYTES:
@@ -88,9 +87,7 @@ class Network:
         visitor, address = self._context.visitor, urls.normalise(url)
         scope = visitor.scope
         if urls.origin(address) != scope.source_origin:
-            if not self._context.job.folder:
-                return None
-            return "outside the folder"
+            return "outside the folder" if self._context.job.folder else None
         glob = urls.matching_glob(scope.published(address), self._options.exclude)
         if glob:
             return f"matches --exclude '{glob}'"
@@ -101,20 +98,13 @@ class Network:
             return verdict.reason
         return None
 
-    async def _fetch(self, url: str, request: Subrequest) -> HttpResponse | None:
-        """The browser says which cookies go with a request, so no jar does."""
-        headers = {
-            name: text for name, text in request.headers.items() if not name.startswith(_UNSENT_HEADERS)
-        }
-        sent = HttpRequest(url, request.method, headers, request.body, reads_type=_is_not_media)
-        is_own = urls.origin(url) == self._context.visitor.scope.source_origin
-        retries = 0
-        if is_own and request.method == "GET":
-            retries = self._options.retries
+    async def _fetch(self, request: HttpRequest) -> HttpResponse | None:
+        is_own = urls.origin(request.url) == self._context.visitor.scope.source_origin
+        retries = self._options.retries if is_own and request.method == "GET" else 0
         try:
-            return await send_with_retries(self._send, sent, retries, asyncio.sleep)
+            return await send_with_retries(self._send, request, retries, asyncio.sleep)
         except NoAnswerError as error:
-            logger.debug("Not loaded: %s (%s)", urls.normalise(url), error.cause)
+            logger.debug("Not loaded: %s (%s)", urls.normalise(request.url), error.cause)
             return None
 
 

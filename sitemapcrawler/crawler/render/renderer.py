@@ -15,7 +15,7 @@ from sitemapcrawler.crawler.render.profile import cookies_in, lend_cookies
 from sitemapcrawler.crawler.render.tab import Rendering, Tab
 from sitemapcrawler.extract.document import decode
 from sitemapcrawler.http.cookies import CookieJar
-from sitemapcrawler.http.messages import HttpRequest, HttpResponse, NoAnswerError, Send
+from sitemapcrawler.http.messages import HttpResponse, NoAnswerError, Send
 from sitemapcrawler.records.page import HTML_TYPES
 from sitemapcrawler.system.processes import subprocess_event_loop
 
@@ -24,16 +24,27 @@ MAX_BROWSERS_PER_PAGE = 2
 # With these the browser would save the page or leave it.
 _NOT_FOR_THE_BROWSER = ("content-disposition", "refresh")
 
-
 _T = TypeVar("_T")
 
 
 class Renderer:
+    """The browser has a loop of its own, since on Windows no one loop serves Playwright and libcurl.
+
+    The requests that pages make go back to the crawler's loop.
+    """
+
     def __init__(self, context: CrawlContext, send: Send) -> None:
+        crawler_loop = asyncio.get_event_loop()
         self._context = context
         self._chromium = Chromium(context.options)
-        self._network = Network(context, send)
+        self._network = Network(context, lambda request: _run_in(crawler_loop, send(request)))
         self._tabs = asyncio.Semaphore(MAX_TABS)
+        self._loop = subprocess_event_loop()
+        Thread(target=self._run_loop, name="renderer", daemon=True).start()
+
+    def _run_loop(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.get_loop().run_forever()
 
     async def render(
         self, page: str, response: HttpResponse, cookies: CookieJar, is_reload: bool
@@ -43,11 +54,7 @@ class Renderer:
         if page not in visitor.scope or response.status != 200 or response.media_type not in HTML_TYPES:
             return response
         try:
-            async with self._tabs:
-                rendering, has_new_cookies = await self._run(_for_the_browser(response), cookies)
-                if rendering.is_empty and not rendering.target:
-                    # Most often a script lost a race, or came too late.
-                    rendering, has_new_cookies = await self._run(_for_the_browser(response), cookies)
+            rendering, has_new_cookies = await _run_in(self._loop, self._show(response, cookies))
         except RenderError as error:
             raise NoAnswerError(response.url, str(error)) from error
         headers, target = dict(response.headers), rendering.target
@@ -59,13 +66,19 @@ class Renderer:
         if rendering.html is None:
             return replace(response, headers=headers)
         headers["content-type"] = [f"{response.media_type}; charset=utf-8"]
-        rendered = replace(
-            response, headers=headers, body=rendering.html, is_rendered=True, page_requests=rendering.requests
-        )
+        rendered = replace(response, headers=headers, body=rendering.html, page_requests=rendering.requests)
         if "last-modified" in headers and not visitor.has_same_content(page, response, rendered):
             # The date is the shell's, and says nothing of what scripts put into it.
             del headers["last-modified"]
         return rendered
+
+    async def _show(self, response: HttpResponse, jar: CookieJar) -> tuple[Rendering, bool]:
+        async with self._tabs:
+            rendering, has_new_cookies = await self._run(_for_the_browser(response), jar)
+            if rendering.is_empty and not rendering.target:
+                # Most often a script lost a race, or came too late.
+                return await self._run(_for_the_browser(response), jar)
+            return rendering, has_new_cookies
 
     async def _run(self, document: HttpResponse, jar: CookieJar) -> tuple[Rendering, bool]:
         """The page, and whether it changed a cookie. A browser that dies may be another page's fault."""
@@ -83,7 +96,10 @@ class Renderer:
         raise RenderError("the browser died while it rendered the page")
 
     async def close(self) -> None:
-        await self._chromium.close()
+        try:
+            await _run_in(self._loop, self._chromium.close())
+        finally:
+            self._loop.call_soon_threadsafe(self._loop.stop)
 
 
 def _for_the_browser(response: HttpResponse) -> HttpResponse:
@@ -95,41 +111,6 @@ def _for_the_browser(response: HttpResponse) -> HttpResponse:
     elif response.media_type not in declared.lower():
         headers["content-type"] = [response.media_type]
     return replace(response, headers=headers)
-
-
-class RendererThread:
-    """The renderer on a loop of its own, since on Windows no one loop serves Playwright and libcurl.
-
-    The requests that pages make go back to the crawler's loop.
-    """
-
-    def __init__(self, context: CrawlContext, send: Send) -> None:
-        self._send = send
-        self._renderer = Renderer(context, self._send_from_crawler)
-        self._crawler_loop = asyncio.get_event_loop()
-        self._browser_loop = subprocess_event_loop()
-        Thread(target=self._run_loop, name="renderer", daemon=True).start()
-
-    async def render(
-        self, page: str, response: HttpResponse, cookies: CookieJar, is_reload: bool
-    ) -> HttpResponse:
-        return await _run_in(self._browser_loop, self._renderer.render(page, response, cookies, is_reload))
-
-    async def close(self) -> None:
-        try:
-            await _run_in(self._browser_loop, self._renderer.close())
-        finally:
-            self._browser_loop.call_soon_threadsafe(self._browser_loop.stop)
-
-    def _run_loop(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._browser_loop) as runner:
-            runner.get_loop().run_forever()
-
-    async def _send_from_crawler(self, request: HttpRequest) -> HttpResponse:
-        async def send() -> HttpResponse:
-            return await self._send(request)
-
-        return await _run_in(self._crawler_loop, send())
 
 
 async def _run_in(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, _T]) -> _T:

@@ -4,7 +4,7 @@ Playwright's own routing does not show the hops of a redirect, and sends a reque
 """
 
 import asyncio
-from base64 import b64decode, b64encode
+from base64 import b64encode
 from collections import defaultdict
 from contextlib import suppress
 from time import monotonic
@@ -13,8 +13,8 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from sitemapcrawler import urls
-from sitemapcrawler.crawler.render.network import Network, Subrequest
-from sitemapcrawler.http.messages import HttpResponse, PageRequests
+from sitemapcrawler.crawler.render.network import Network, wanted_request
+from sitemapcrawler.http.messages import HttpRequest, HttpResponse, PageRequests
 
 MAX_REQUESTS_PER_PAGE = 2_000
 MAX_AT_ONCE_PER_ORIGIN = 6
@@ -60,16 +60,14 @@ class Traffic:
         reply.add_done_callback(self._replies.discard)
 
     async def _reply(self, event: dict[str, Any]) -> None:
-        response = None
+        response, kind = None, event["resourceType"]
         if self._document:
             # Any other request before the document's is a late one of the tab's last page.
-            if event["resourceType"] == "Document":
+            if kind == "Document":
                 response, self._document = self._document, None
-        elif self._allowance:
-            request = _subrequest(event)
-            if request and request.is_wanted:
-                self._allowance -= 1
-                response = await self._watch(request)
+        elif self._allowance and (request := wanted_request(event["request"], kind)):
+            self._allowance -= 1
+            response = await self._watch(request, kind)
         held = {"requestId": event["requestId"]}
         if response:
             with suppress(Error):
@@ -79,9 +77,9 @@ class Traffic:
         with suppress(Error):
             await self._devtools.send("Fetch.failRequest", held | {"errorReason": "Aborted"})
 
-    async def _watch(self, request: Subrequest) -> HttpResponse | None:
+    async def _watch(self, request: HttpRequest, kind: str) -> HttpResponse | None:
         path = request.url.partition("?")[0]
-        fetch = asyncio.create_task(self._fetch(request))
+        fetch = asyncio.create_task(self._fetch(request, kind))
         self._is_new_path[fetch] = path not in self._paths
         self._paths.add(path)
         await asyncio.wait([fetch])
@@ -92,18 +90,9 @@ class Traffic:
             return None
         return fetch.result()
 
-    async def _fetch(self, request: Subrequest) -> HttpResponse | None:
+    async def _fetch(self, request: HttpRequest, kind: str) -> HttpResponse | None:
         async with self._lanes[urls.origin(request.url)]:
-            return await self._network.answer(request, self.requests)
-
-
-def _subrequest(event: dict[str, Any]) -> Subrequest | None:
-    request = event["request"]
-    if not request["url"].startswith(("http://", "https://")):
-        return None
-    headers = {name.title(): value for name, value in request["headers"].items()}
-    body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
-    return Subrequest(request["url"], event["resourceType"], request["method"], headers, body)
+            return await self._network.answer(request, kind, self.requests)
 
 
 def _fulfilment(response: HttpResponse) -> dict[str, Any]:
