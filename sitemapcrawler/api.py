@@ -22,8 +22,8 @@ from sitemapcrawler.options.values import web_address
 from sitemapcrawler.records.page import Page
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.records.tables import HopRow, LinkRow, PartRow, UrlRow
-from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
-from sitemapcrawler.reports.export import check_export, write_export
+from sitemapcrawler.reports.destination import check_export, check_outputs, write_crawl_outputs
+from sitemapcrawler.reports.export import write_export
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.states import judged_run, known_site
 from sitemapcrawler.runs.supervise import run_job
@@ -96,8 +96,7 @@ def audit(
     job = Job.of(fspath(site), _options(options))
     sources = [sitemap] if isinstance(sitemap, str | Path) else list(sitemap)
     accepted = _accepted_findings(job.options)
-    if job.options.export:
-        check_export(job.options.export, (*sources, *job.options.known, job.state))
+    check_export(job, *sources)
     report = _as_asked(audit_site(job, sources)[0], job.options, accepted)
     if job.options.export:
         write_export(job.options.export, report)
@@ -133,7 +132,7 @@ def _crawl(site: str, keywords: dict[str, object], stop: Event | None) -> Summar
     config = _config(keywords)
     options, _ = options_by_hand(site, config, [Source(keywords)])
     job = Job.of(site, options)
-    check_crawl_outputs(job)
+    check_outputs(job)
     summary = run_job(job, stop=stop)
     write_crawl_outputs(job, summary)
     if summary.error:

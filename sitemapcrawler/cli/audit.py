@@ -18,8 +18,8 @@ from sitemapcrawler.errors import UsageError
 from sitemapcrawler.inputs.sitemaps import sitemap_file
 from sitemapcrawler.inputs.tables_as_sitemaps import TableOptions
 from sitemapcrawler.options.fields import Group, Options
-from sitemapcrawler.reports.destination import require_writable, write_report
-from sitemapcrawler.reports.export import check_export, write_export
+from sitemapcrawler.reports.destination import check_export, require_writable, write_report
+from sitemapcrawler.reports.export import write_export
 from sitemapcrawler.reports.formats import FORMATS
 from sitemapcrawler.text import counted
 
@@ -54,10 +54,6 @@ class Reporting:
         self.output = None if output == Path("-") else output
         if self.output:
             require_writable("--output", self.output)
-
-    def check_export(self, inputs: Iterable[str]) -> None:
-        if self.options.export:
-            check_export(self.options.export, inputs)
 
     def conclude(
         self, found: Report, inputs: Iterable[str], export: Path | None = None, only: str | None = None
@@ -160,7 +156,7 @@ def audit_command(
 
     reporting = Reporting(options, **flags)
     job = Job.of(site, options)
-    reporting.check_export((*sitemaps, *options.known, *options.start, job.state))
+    check_export(job, *sitemaps)
     with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
         report, inputs = audit(job, sitemaps, watch)
     return reporting.conclude(report, inputs=(*inputs, job.state), export=options.export, only=only)
@@ -194,7 +190,7 @@ def redirects_command(
     job = Job.of(new_site, options.but(public_url=None))
     source = sitemap_file(old, table=TableOptions(options.column, old_site))
     given = [old, str(map_file or old)]
-    reporting.check_export(given)
+    check_export(job, *given)
     with shown_progress(f"the URLs of {source.name}", is_live=not options.verbose) as watch:
         report, inputs = check_moves(job, source, map_file, watch)
     return reporting.conclude(report, inputs=(*inputs, *given, job.state), export=options.export)

@@ -35,12 +35,12 @@ def crawl_command(site: str, as_json: bool, options: Options) -> int:
     with suppress(OSError):
         workers = context.with_resource(WorkerProcesses(options, first=context.obj))
     from sitemapcrawler.cli.summary import finish
-    from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
+    from sitemapcrawler.reports.destination import check_outputs, write_crawl_outputs
     from sitemapcrawler.runs.job import Job
     from sitemapcrawler.runs.supervise import run_job
 
     job = Job.of(site, options)
-    check_crawl_outputs(job)
+    check_outputs(job)
     with shown_progress(str(job.folder or job.start), is_live=not options.verbose) as watch:
         summary = run_job(job, watch, workers=workers)
     code = finish(summary, as_json)

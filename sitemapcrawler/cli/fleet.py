@@ -103,7 +103,9 @@ def worker_command(slots: int, seconds: int, options: Options) -> int:
     logging.getLogger("sitemapcrawler").setLevel(logging.INFO)
     logging.captureWarnings(True)
     serve(policy, slots, seconds, stop)
-    return EXIT_INTERRUPTED if signal.SIGINT in signals else 0
+    if signal.SIGINT in signals:
+        return EXIT_INTERRUPTED
+    return 0
 
 
 class _Log(logging.Handler):
@@ -114,5 +116,7 @@ class _Log(logging.Handler):
         self._has_tracebacks = options.verbose
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = self.format(record) if self._has_tracebacks else record.getMessage()
-        log(text.strip())
+        if self._has_tracebacks:
+            log(self.format(record).strip())
+        else:
+            log(record.getMessage().strip())

@@ -72,6 +72,8 @@ def init_command(site: str, output: Path, max_requests: int, options: Options) -
             topic = ""
     for warning in sample.summary.warnings:
         warn(warning)
-    config = "" if output == DEFAULT_CONFIG else f" --config {quote(str(output))}"
+    crawl = f"sitemapcrawler crawl {quote(address)}"
+    if output != DEFAULT_CONFIG:
+        crawl += f" --config {quote(str(output))}"
     say(f"\nWrote {output}. Read it, then run:", fg="green", bold=True)
-    say(f"  sitemapcrawler crawl {quote(address)}{config}")
+    say(f"  {crawl}")

@@ -186,7 +186,9 @@ def _record(run: Run) -> dict[str, object]:
 
 def _show(run: Run, limit: int | None) -> None:
     summary = run.summary()
-    noun = "URL" if run.site.purpose is Purpose.CRAWL else "indexable URL"
+    noun = "indexable URL"
+    if run.site.purpose is Purpose.CRAWL:
+        noun = "URL"
     state = "unfinished"
     if summary:
         state = f"{summary.status}, {counted(summary.listed, noun)}"
@@ -205,5 +207,7 @@ def _show(run: Run, limit: int | None) -> None:
             show(f"  {mark} {url}", fg=colour)
             if url in words:
                 show(f"      {words[url]}", dim=True)
-        if urls and (more := getattr(summary, change) - len(urls)):
-            show(f"  {mark} and {more:,} more {change}")
+        if urls:
+            more = getattr(summary, change) - len(urls)
+            if more:
+                show(f"  {mark} and {more:,} more {change}")

@@ -21,14 +21,14 @@ from sitemapcrawler.fleet.submit import named_broker, shared_state, submit
 from sitemapcrawler.fleet.task import Task
 from sitemapcrawler.options.config import DEFAULT_CONFIG, environment
 from sitemapcrawler.options.fields import ABOUT, Options, key_of
-from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
+from sitemapcrawler.reports.destination import check_outputs, write_crawl_outputs
 from sitemapcrawler.runs.begin import check
 from sitemapcrawler.runs.job import Job
 from sitemapcrawler.runs.supervise import attempt_job, failure_summary
 from sitemapcrawler.schedule.alerts import AlertedError, config_alerts
 from sitemapcrawler.schedule.audits import run_audit
 from sitemapcrawler.schedule.cadence import read_interval
-from sitemapcrawler.schedule.recipes import RECIPES, Call
+from sitemapcrawler.schedule.recipes import SYSTEMS, Call, timer
 from sitemapcrawler.schedule.scheduler import Scheduler
 from sitemapcrawler.schedule.site_file import SiteFile
 from sitemapcrawler.schedule.sites import ScheduledSite, naming, read_sites, tables_of
@@ -68,7 +68,10 @@ def _on_edit(fault: str | None) -> None:
 
 
 def log_edit(fault: str | None) -> None:
-    log(f"Warning: {_EDIT_NOT_TAKEN} {fault}" if fault else "Read the edited config file.")
+    if fault:
+        log(f"Warning: {_EDIT_NOT_TAKEN} {fault}")
+    else:
+        log("Read the edited config file.")
 
 
 def _log_to(context: click.Context, parameter: click.Parameter, path: Path | None) -> None:
@@ -127,7 +130,7 @@ class StopSignals:
 @click.option(
     "--print",
     "recipe",
-    type=click.Choice(RECIPES, case_sensitive=False),
+    type=click.Choice(SYSTEMS, case_sensitive=False),
     is_eager=True,
     help="Print a timer setup for that system, which calls schedule --once.",
 )
@@ -184,7 +187,7 @@ def schedule_command(
         check_status_page("--status-page", status_page, [site.job for site in sites], [config.path])
     if recipe:
         flags = list(_flags_to_print({**overrides[-1].values, "jobs": jobs, "status_page": status_page}))
-        click.echo(RECIPES[recipe](Call(config.path, sites, flags)))
+        click.echo(timer(recipe, Call(config.path, sites, flags)))
         return 0
     if only_site:
         sites = tables_of(only_site, sites)
@@ -242,19 +245,20 @@ def _can_run(site: ScheduledSite) -> bool:
         return True
     try:
         with suppress(RefusedError):
-            _check_on_this_machine(site.job)
+            _check_on_this_machine(site)
     except UsageError as error:
         log(f"Warning: {site.place}: {error}")
         return False
     return True
 
 
-def _check_on_this_machine(job: Job) -> None:
+def _check_on_this_machine(site: ScheduledSite) -> None:
     """Raise for what this machine lacks, perhaps only for now. Such a failure stops no other site."""
+    job = site.job
     if job.folder and not job.folder.is_dir():
         raise UsageError(f"There is no folder {job.folder}. Build the site, or correct its url.")
     check(job)
-    check_crawl_outputs(job)
+    check_outputs(job, *site.sitemaps)
     if not is_server(job.state):
         Database(job.state).close()
 
@@ -263,7 +267,7 @@ def start(site: ScheduledSite, stop: Event) -> str:
     job = site.job
     if _is_for_workers(job):
         return f"Handed to the workers as run {submit(_for_workers(job), named_broker(job.options)).id}."
-    _check_on_this_machine(job)
+    _check_on_this_machine(site)
     if job.purpose != "crawl":
         return run_audit(job, site.sitemaps, stop)
     try:

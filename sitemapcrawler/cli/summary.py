@@ -45,7 +45,9 @@ def finish(summary: Summary, as_json: bool) -> int:
         say(verdict(summary), fg="green", bold=True)
     if as_json:
         click.echo(summary.to_json())
-    return RefusedError.exit_code if summary.error else 0
+    if summary.error:
+        return RefusedError.exit_code
+    return 0
 
 
 def verdict(summary: Summary) -> str:

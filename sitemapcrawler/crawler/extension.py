@@ -21,7 +21,7 @@ from sitemapcrawler.crawler.start import StartPageFinder
 from sitemapcrawler.errors import EXIT_INTERRUPTED, RefusedError, SitemapCrawlerError, UsageError
 from sitemapcrawler.http.start import CannotCrawlError
 from sitemapcrawler.options.config import Source, environment, options_by_hand, read_config
-from sitemapcrawler.reports.crawl_outputs import check_crawl_outputs, write_crawl_outputs
+from sitemapcrawler.reports.destination import check_outputs, write_crawl_outputs
 from sitemapcrawler.runs.begin import check, exclusive_run
 from sitemapcrawler.runs.conclude import refuse
 from sitemapcrawler.runs.job import Job, nothing_done
@@ -43,7 +43,7 @@ def begin_run(arguments: Mapping[str, Any]) -> Iterator[CrawlContext]:
     job = Job.of(url, options)
     seconds = options.max_time.total_seconds() if options.max_time else None
     check(job)
-    check_crawl_outputs(job)
+    check_outputs(job)
     crawl_live_site(job)
     with exclusive_run(job) as run:
         yield CrawlContext(job, run, uuid4().hex, seconds, writes_report=True)

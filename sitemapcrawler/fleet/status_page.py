@@ -19,8 +19,7 @@ from sitemapcrawler.fleet.status import SiteStatus, statuses
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.reports.crawl_outputs import is_needed_by
-from sitemapcrawler.reports.destination import require_writable, write_report
+from sitemapcrawler.reports.destination import is_needed_by, require_writable, write_report
 from sitemapcrawler.reports.html.sites import (
     ERROR,
     INTERRUPTED,

@@ -97,7 +97,9 @@ def parse_config(text: str, path: Path) -> Config:
     try:
         values = spelled(tomllib.loads(text))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        advice = _BACKSLASH_ADVICE if _BACKSLASH_IN_QUOTES.search(text) else ""
+        advice = ""
+        if _BACKSLASH_IN_QUOTES.search(text):
+            advice = _BACKSLASH_ADVICE
         raise UsageError(f"{path} is not valid TOML: {error}.{advice}") from None
     tables = values.pop("site", [])
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):

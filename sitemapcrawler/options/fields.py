@@ -301,7 +301,8 @@ class Options(_Table):
             name, _, value = header.partition(":")
             name, value = name.title(), value.strip()
             if name in headers:
-                value = headers[name] + ("; " if name == "Cookie" else ", ") + value
+                separator = "; " if name == "Cookie" else ", "
+                value = headers[name] + separator + value
             headers[name] = value
         return headers
 

@@ -97,7 +97,11 @@ def _positive(length: timedelta) -> timedelta:
 
 
 def _moment(value: Any) -> datetime:
-    moment = utc(value) if isinstance(value, datetime) else parse_date(str(value))
+    moment: datetime | None
+    if isinstance(value, datetime):
+        moment = utc(value)
+    else:
+        moment = parse_date(str(value))
     if moment is None or not 1971 <= moment.year <= 9000:
         raise ValueError("should be a time such as 2026-06-15T12:00:00Z")
     return moment

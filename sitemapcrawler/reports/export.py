@@ -12,7 +12,7 @@ from sitemapcrawler.audits.finding import FIELDS
 from sitemapcrawler.audits.report import Report
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.records.tables import HopRow, LinkRow, PartRow, UrlRow
-from sitemapcrawler.reports.destination import require_writable
+from sitemapcrawler.reports.destination import TABLE_NAMES, is_workbook
 from sitemapcrawler.reports.formats import write_csv
 from sitemapcrawler.system.files import draft_of
 from sitemapcrawler.text import printable
@@ -20,9 +20,6 @@ from sitemapcrawler.text import printable
 MAX_SHEET_ROWS = 1_048_576
 """Excel's, the header included."""
 
-TABLE_NAMES = ("urls", "links", "redirects", "parts", "findings", "fixed")
-
-_OTHER_SUFFIXES = (".csv", ".xls", ".ods", ".tsv", ".json")
 _USUAL_WIDTH = 14
 _WIDTHS = {
     "message": 100,
@@ -33,24 +30,10 @@ _WIDTHS = {
 _NUMBER_FORMATS = {"lastmod": "yyyy-mm-dd hh:mm:ss", "fault_share": "0.0%"}
 
 
-def check_export(path: Path, inputs: Iterable[str | Path] = ()) -> None:
-    """Find out before the work whether the tables can be written, and that they would replace no input."""
-    if path.suffix.lower() in _OTHER_SUFFIXES and not path.is_dir():
-        raise UsageError(f"--export {path} should end in .xlsx, or name a folder for the CSV files.")
-    files = [path] if _is_workbook(path) else [path / f"{name}.csv" for name in TABLE_NAMES]
-    read = {Path(name).resolve() for name in inputs if "://" not in str(name)}
-    for file in files:
-        require_writable("--export", file)
-        if file.resolve() in read:
-            raise UsageError(
-                f"--export would replace {file}, which is an input. It is untouched; name another."
-            )
-
-
 def write_export(path: Path, report: Report) -> None:
     """A file takes the place of an earlier one only when it is whole."""
     try:
-        if _is_workbook(path):
+        if is_workbook(path):
             with draft_of(path) as draft:
                 _write_workbook(draft, report)
             return
@@ -66,10 +49,6 @@ def write_export(path: Path, report: Report) -> None:
         if isinstance(error, PermissionError):
             message += " If it is open in a spreadsheet, close it."
         raise UsageError(message) from None
-
-
-def _is_workbook(path: Path) -> bool:
-    return path.suffix.lower() == ".xlsx"
 
 
 def _tables(report: Report) -> Iterator[tuple[str, Sequence[str], Iterable[object]]]:

@@ -44,7 +44,8 @@ def extent(sample: Sample) -> str:
 
 
 def _sitemaps(sample: Sample, options: Options) -> Section:
-    sentences, start, lines = [], [_without_login(each) for each in options.start], []
+    sentences, lines = [], []
+    start = [urls.absolute(each) or each for each in options.start]  # That drops a login.
     for sitemap in sample.sitemaps:
         size = counted(sitemap.entries, "URL")
         if sitemap.entries == MAX_ENTRIES_COUNTED:
@@ -140,7 +141,3 @@ def _given(options: Options) -> Iterator[str]:
 def _comment(text: str) -> list[str]:
     pieces = wrap(printable(text), _WIDTH, break_long_words=False, break_on_hyphens=False)
     return [f"# {piece}" for piece in pieces]
-
-
-def _without_login(start: str) -> str:
-    return urls.absolute(start) or start

@@ -8,13 +8,12 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from importlib.metadata import distribution
 from itertools import pairwise, takewhile
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -26,6 +25,8 @@ from sitemapcrawler.schedule.cadence import Cadence, Cron, Every, OnRequest
 from sitemapcrawler.schedule.sites import ScheduledSite
 from sitemapcrawler.store.database import is_server
 from sitemapcrawler.store.sites import Purpose
+
+SYSTEMS = ("systemd", "cron", "github", "windows", "launchd")
 
 # GitHub allows no gap under five minutes, drops ticks when it is busy, as it is on the hour, and deletes a
 # cache that has not been used for a week.
@@ -57,23 +58,32 @@ class Call:
         return ["sitemapcrawler", "schedule", "--once", *timer_flags, "--config", str(config), *self.flags]
 
 
-def systemd(call: Call) -> str:
-    return _rendered("systemd", user=getpass.getuser(), **_on_this_machine(call))
+def timer(system: str, call: Call) -> str:
+    """The setup for one of ``SYSTEMS``."""
+    if system == "github":
+        return _github(call)
+    cadences = {site.cadence for site in call.sites} - {OnRequest()}
+    is_frequent = any(_shortest_gap(cadence) < timedelta(hours=1) for cadence in cadences)
+    minutes = 1 if is_frequent else 5
+    command = [sys.executable, "-P", "-m", *call.arguments(call.config.absolute())]
+    if system == "launchd":
+        return _launchd(command, minutes)
+    if system == "windows":
+        return _windows(command, minutes)
+    values = {"command": command, "minutes": minutes, "folder": Path.cwd(), "state_home": user_state_path()}
+    if system == "systemd":
+        values["user"] = getpass.getuser()
+    return _rendered(system, **values)
 
 
-def cron(call: Call) -> str:
-    return _rendered("cron", **_on_this_machine(call))
-
-
-def launchd(call: Call) -> str:
+def _launchd(command: list[str], minutes: int) -> str:
     """An agent, which runs as the user and so finds the same state."""
-    here = _on_this_machine(call)
     log = user_log_path("sitemapcrawler").with_suffix(".log")
     agent = {
         "Label": "sitemapcrawler",
-        "ProgramArguments": [_one_line(word) for word in here["command"]],
-        "WorkingDirectory": _one_line(here["folder"]),
-        "StartInterval": 60 * here["minutes"],
+        "ProgramArguments": [_one_line(word) for word in command],
+        "WorkingDirectory": _one_line(Path.cwd()),
+        "StartInterval": 60 * minutes,
         "RunAtLoad": True,
         "StandardOutPath": str(log),
         "StandardErrorPath": str(log),
@@ -82,23 +92,19 @@ def launchd(call: Call) -> str:
     return f"{declaration}\n{_rendered('launchd')}\n{rest.rstrip()}"
 
 
-def windows(call: Call) -> str:
+def _windows(command: list[str], minutes: int) -> str:
     """A PowerShell script that registers a task. It is ASCII, so that no code page can spoil a path."""
-    here = _on_this_machine(call)
-    program, *arguments = here["command"]
     # pythonw.exe opens no console window at each tick.
-    windowless = Path(program).with_name("pythonw.exe")
+    windowless = Path(command[0]).with_name("pythonw.exe")
+    program = windowless if windowless.exists() else command[0]
     log = user_log_path("sitemapcrawler", appauthor=False) / "schedule.log"
+    arguments = subprocess.list2cmdline([*command[1:], f"--log={log}"])
     return _rendered(
-        "windows",
-        program=windowless if windowless.exists() else program,
-        arguments=subprocess.list2cmdline([*arguments, f"--log={log}"]),
-        log=log,
-        **here,
+        "windows", program=program, arguments=arguments, folder=Path.cwd(), minutes=minutes, log=log
     )
 
 
-def github(call: Call) -> str:
+def _github(call: Call) -> str:
     config = Path(os.path.abspath(call.config))  # noqa: PTH100 (a link stays the repository's own file)
     root = _repository(config)
     jobs = [site.job for site in call.sites]
@@ -175,15 +181,6 @@ def _coming_runs(crons: Iterable[Cron], span: timedelta) -> list[datetime]:
     return sorted(run for cron in crons for run in takewhile(lambda run: run <= end, cron.all_after(now)))
 
 
-RECIPES: Mapping[str, Callable[[Call], str]] = {
-    "systemd": systemd,
-    "cron": cron,
-    "github": github,
-    "windows": windows,
-    "launchd": launchd,
-}
-
-
 def git_source(direct_url: str | None) -> str | None:
     """Where pip got this copy (PEP 610), less any login, if a runner can get it there too."""
     origin = json.loads(direct_url or "{}")
@@ -193,8 +190,10 @@ def git_source(direct_url: str | None) -> str | None:
     host = url.netloc
     if url.scheme == "https":
         host = host.rpartition("@")[2]
-    folder = f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else ""
-    return f"git+{url.scheme}://{host}{url.path}@{vcs['commit_id']}{folder}"
+    source = f"git+{url.scheme}://{host}{url.path}@{vcs['commit_id']}"
+    if "subdirectory" in origin:
+        source += f"#subdirectory={origin['subdirectory']}"
+    return source
 
 
 def _repository(config: Path) -> Path:
@@ -204,17 +203,6 @@ def _repository(config: Path) -> Path:
     if config.is_relative_to(Path.cwd()):
         return Path.cwd()
     return config.parent
-
-
-def _on_this_machine(call: Call) -> dict[str, Any]:
-    cadences = {site.cadence for site in call.sites} - {OnRequest()}
-    is_frequent = any(_shortest_gap(cadence) < timedelta(hours=1) for cadence in cadences)
-    return {
-        "minutes": 1 if is_frequent else 5,
-        "folder": Path.cwd(),
-        "state_home": user_state_path(),
-        "command": [sys.executable, "-P", "-m", *call.arguments(call.config.absolute())],
-    }
 
 
 def _shortest_gap(cadence: Cadence) -> timedelta:
@@ -232,7 +220,14 @@ def _rendered(name: str, **values: object) -> str:
         variable_start_string="<<",
         variable_end_string=">>",
     )
-    templates.filters |= _QUOTING
+    templates.filters.update(
+        cron_word=_cron_word,
+        powershell_text=_powershell_text,
+        unit_path=_unit_path,
+        unit_word=_unit_word,
+        unit_command=_unit_command,
+        workflow_word=_workflow_word,
+    )
     return templates.get_template(f"{name}.jinja").render(values)
 
 
@@ -276,13 +271,3 @@ def _powershell_text(value: object) -> str:
     codes = [int.from_bytes(units[start : start + 2], "little") for start in range(0, len(units), 2)]
     text = "".join(chr(code) if code < 128 else f"' + [char]0x{code:04X} + '" for code in codes)
     return f"('{text}')"
-
-
-_QUOTING: dict[str, Callable[..., str]] = {
-    "cron_word": _cron_word,
-    "powershell_text": _powershell_text,
-    "unit_path": _unit_path,
-    "unit_word": _unit_word,
-    "unit_command": _unit_command,
-    "workflow_word": _workflow_word,
-}

@@ -146,7 +146,10 @@ class SiteRunner:
             if is_asked:
                 self.failure = message
             return self._next_try()
-        self._log_lines("Resuming." if before and before.stage is Stage.INTERRUPTED else "Starting.")
+        if before and before.stage is Stage.INTERRUPTED:
+            self._log_lines("Resuming.")
+        else:
+            self._log_lines("Starting.")
         self.is_running = True
         try:
             self._log_lines(self._start(self.site, self.stop))

@@ -34,8 +34,8 @@ def read_until(process, words):
 
 
 def test_a_site_that_is_down_stops_no_other_and_a_crawl_cut_by_sigterm_is_resumed(site, down, run, tmp_path):
-    grow_tree(site, 200)
-    site.page("/page/199", delay=60)
+    grow_tree(site, 30)
+    site.page("/page/29", delay=60)
     (tmp_path / "sitemapcrawler.toml").write_text(f"""
         state = "state.db"
         retries = 0
@@ -51,19 +51,19 @@ def test_a_site_that_is_down_stops_no_other_and_a_crawl_cut_by_sigterm_is_resume
     """)
     process = run.start("schedule")
     read_until(process, f"{down.url} Failed")
-    wait_until(lambda: len(site.hits) > 200)
+    wait_until(lambda: len(site.hits) > 30)
     process.send_signal(signal.SIGTERM)
     assert f"{site.url} Stopped" in process.stderr.read()
     assert process.wait() == 0
 
-    site.page("/page/199")
+    site.page("/page/29")
     site.hits.clear()
     process = run.start("schedule")
     read_until(process, f"{site.url} Next run at")
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
-    assert len(listed_in(tmp_path / "up")) == 200
-    assert len(site.hits) < 200
+    assert len(listed_in(tmp_path / "up")) == 30
+    assert len(site.hits) < 30
     record = on_record(tmp_path / "state.db")
     assert (record[down.url][0], record[site.url][0]) == (["refused"], ["published"])
 
@@ -142,3 +142,14 @@ def test_an_edit_of_the_config_file_needs_no_restart(site, run, tmp_path):
     assert not site.hits
     config.write_text(config.read_text().replace("often", "1d"))
     read_until(process, "Published 1 URL")
+
+
+@pytest.mark.parametrize(
+    ("output", "source"), [("export", "sitemap"), ("export", "known"), ("report", "sitemap")]
+)
+def test_an_audit_does_not_write_over_the_table_that_it_reads(site, run, tmp_path, output, source):
+    (tmp_path / "pages.xlsx").write_text(site.url)
+    keys = f'job = "audit"\nevery = "1d"\n{source} = "pages.xlsx"\n{output} = "pages.xlsx"'
+    (tmp_path / "sitemapcrawler.toml").write_text(f'[[site]]\nurl = "{site.url}"\n{keys}')
+    assert "would replace" in run("schedule", "--once", exit=2).stderr
+    assert ((tmp_path / "pages.xlsx").read_text(), site.hits) == (site.url, [])

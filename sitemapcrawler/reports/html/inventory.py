@@ -176,7 +176,10 @@ class Inventory:
         others: list[UrlItem] = []
         for item in items:
             self._add(item)
-            (notable if item.change or item.row.findings else others).append(item)
+            if item.change or item.row.findings:
+                notable.append(item)
+            else:
+                others.append(item)
             if len(notable) + len(others) > MAX_URLS:
                 (others or notable).pop()
         self.items = notable + others
