@@ -34,8 +34,8 @@ def read_until(process, words):
 
 
 def test_a_site_that_is_down_stops_no_other_and_a_crawl_cut_by_sigterm_is_resumed(site, down, run, tmp_path):
-    grow_tree(site, 30)
-    site.page("/page/29", delay=60)
+    grow_tree(site, 60)
+    site.page("/page/59", delay=60)
     (tmp_path / "sitemapcrawler.toml").write_text(f"""
         state = "state.db"
         retries = 0
@@ -51,19 +51,19 @@ def test_a_site_that_is_down_stops_no_other_and_a_crawl_cut_by_sigterm_is_resume
     """)
     process = run.start("schedule")
     read_until(process, f"{down.url} Failed")
-    wait_until(lambda: len(site.hits) > 30)
+    wait_until(lambda: len(site.hits) > 60)
     process.send_signal(signal.SIGTERM)
     assert f"{site.url} Stopped" in process.stderr.read()
     assert process.wait() == 0
 
-    site.page("/page/29")
+    site.page("/page/59")
     site.hits.clear()
     process = run.start("schedule")
     read_until(process, f"{site.url} Next run at")
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130
-    assert len(listed_in(tmp_path / "up")) == 30
-    assert len(site.hits) < 30
+    assert len(listed_in(tmp_path / "up")) == 60
+    assert len(site.hits) < 60
     record = on_record(tmp_path / "state.db")
     assert (record[down.url][0], record[site.url][0]) == (["refused"], ["published"])
 
