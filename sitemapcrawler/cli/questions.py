@@ -1,4 +1,7 @@
-"""The commands that answer from a site's state: ``explain``, ``pages`` and ``history``."""
+"""The commands that answer from a site's state: ``explain``, ``pages`` and ``history``.
+
+The judge and the audits are imported by the commands that need them, so that ``history`` starts quickly.
+"""
 
 import csv
 import json
@@ -11,16 +14,12 @@ import click
 from pydantic import TypeAdapter
 
 from sitemapcrawler.audits.finding import FindingIndex, codes_of
-from sitemapcrawler.audits.site.record import recorded_findings
 from sitemapcrawler.cli.flags import command, format_flag
 from sitemapcrawler.cli.terminal import MARKS, say, show
 from sitemapcrawler.dates import w3c
 from sitemapcrawler.options.fields import Group, Options
 from sitemapcrawler.options.values import web_address
 from sitemapcrawler.records.page import Outcome, Page
-from sitemapcrawler.reports.explanation import about, audit_lines
-from sitemapcrawler.reports.formats import csv_cells
-from sitemapcrawler.runs import unfinished
 from sitemapcrawler.runs.states import known_site
 from sitemapcrawler.store.findings import audit_record
 from sitemapcrawler.store.history import changed_words, changes_of
@@ -59,9 +58,11 @@ def explain_command(url: str, content: bool, of_audit: bool, options: Options) -
       sitemapcrawler explain https://example.com/pricing
       sitemapcrawler explain https://example.com/pricing --content --content-ignore .weather
     """
-    if content:
-        from sitemapcrawler.cli.explain_content import show_content
+    from sitemapcrawler.cli.explain_content import show_content
+    from sitemapcrawler.reports.explanation import about, audit_lines
+    from sitemapcrawler.runs import unfinished
 
+    if content:
         show_content(url, options)
         return
     with _recorded_site(url, options, of_audit) as site, unfinished.newest_verdicts(site) as run:
@@ -91,6 +92,8 @@ def _table(pages: Iterable[Page], findings: FindingIndex | None) -> None:
 
 
 def _csv(pages: Iterable[Page], findings: FindingIndex | None) -> None:
+    from sitemapcrawler.reports.formats import csv_cells
+
     names = [field.name for field in fields(Page)]
     writer = csv.writer(sys.stdout)
     writer.writerow([*names, "findings"] if findings else names)
@@ -135,6 +138,9 @@ def pages_command(site: str, format: str, outcome: str | None, of_audit: bool, o
       sitemapcrawler pages https://example.com/ --outcome noindex
       sitemapcrawler pages https://example.com/ --format csv > pages.csv
     """
+    from sitemapcrawler.audits.site.record import recorded_findings
+    from sitemapcrawler.runs import unfinished
+
     with _recorded_site(site, options, of_audit) as known, unfinished.newest_verdicts(known) as run:
         if run.is_open():
             say(unfinished.describe(run))
