@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: crawl ui test test-fast lint benchmark
+.PHONY: crawl ui test test-fast lint benchmark programs
 
 # make crawl URL=https://example.com/ ARGS='--with images'. With no URL, the demo site.
 # URL reaches the shell as a variable, so that a ? or & in it stays text.
@@ -18,8 +18,7 @@ ui: .venv/installed
 	$(BIN)/sitemapcrawler ui $(ARGS)
 
 # Many tests mostly wait for servers and timers, so there is one process more than there are cores.
-test: .venv/installed-dev
-	tests/install-programs
+test: .venv/installed-dev programs
 	$(BIN)/python -m compileall -q sitemapcrawler
 	$(BIN)/pytest --numprocesses $$(($$(nproc) + 1)) --dist worksteal $(ARGS)
 
@@ -36,6 +35,9 @@ lint: .venv/installed-dev
 benchmark: .venv/installed-dev
 	tests/install-programs openjdk-17-doc python3-doc wget2
 	$(BIN)/python -m benchmarks $(ARGS)
+
+programs:
+	tests/install-programs
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

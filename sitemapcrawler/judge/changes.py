@@ -28,9 +28,8 @@ MAX_EDITS_PER_PAGE = 200
 
 
 class Changes:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence, self._visits = evidence, evidence.visits
-        self._versions = Versions(evidence)
+    def __init__(self, evidence: Evidence, versions: Versions) -> None:
+        self._evidence, self._visits, self._versions = evidence, evidence.visits, versions
         self._counts = SlotCounts(evidence, self._versions)
         self._volatile = VolatileBlocks(evidence, self._versions, self._counts)
         self._changed_pages = 0

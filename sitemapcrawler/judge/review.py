@@ -12,6 +12,7 @@ from sitemapcrawler.judge.changes import Changes
 from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.judge.namesakes import Namesakes
 from sitemapcrawler.judge.stand_ins import StandIns
+from sitemapcrawler.judge.versions import Versions
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.visit import Source
 from sitemapcrawler.store.database import batches
@@ -41,6 +42,8 @@ class Reviewer:
         self._recent = tries.RecentPages()
         self._template: Template | None = None
         self._template_learnt_at = 0
+        self._versions: Versions | None = None
+        """Its samples are slow to read, and still hold after the second fetches."""
 
     def note(self, pages: Iterable[str], root: str, requests_before: int, requests: int) -> None:
         """Call this after each batch. At every thousandth request, it looks for an endless section."""
@@ -102,14 +105,15 @@ class Reviewer:
             if not evidence.has_baseline:
                 state.is_done = True
                 return
-            changes = Changes(evidence)
+            self._versions = Versions(evidence)
+            changes = Changes(evidence, self._versions)
             changes.store_edits()
             state.second_fetches = changes.second_fetches() if self._can_differ_by_fetch else []
             if state.second_fetches:
                 evidence.marks.probe(state.second_fetches)
                 return
         else:
-            changes = Changes(evidence)
+            changes = Changes(evidence, self._versions or Versions(evidence))
         changes.decide(state.second_fetches)
         state.is_done = True
 

@@ -7,15 +7,14 @@ from datetime import timedelta
 from functools import cached_property, lru_cache
 
 from sitemapcrawler.content import words
-from sitemapcrawler.content.edits import Piece, edits_outside, word_diff
+from sitemapcrawler.content.edits import Piece, word_diff
 from sitemapcrawler.judge.evidence import Evidence, TemplateEdit
-from sitemapcrawler.judge.versions import Versions
+from sitemapcrawler.judge.versions import SLOT_SAMPLE, Versions
 from sitemapcrawler.quorums import A_FEW, MANY, NEARLY_ALL
 from sitemapcrawler.records.visit import Edit, Result
 from sitemapcrawler.store.visits import UrlRecord
 from sitemapcrawler.text import key_of
 
-SLOT_SAMPLE = 120
 ROLLOUT_SPAN = timedelta(days=7)
 """A cache may hold a template's edit back from some pages for so long."""
 
@@ -66,14 +65,6 @@ class _Slot:
                 self.pages_of_commonest_kind = max(self.pages_of_commonest_kind, self.pages_by_kind[kind])
 
 
-@dataclass(frozen=True)
-class SampledPage:
-    record: UrlRecord
-    slots: set[str]
-    is_list: bool
-    edits_outside: list[Edit]
-
-
 class SlotCounts:
     def __init__(self, evidence: Evidence, versions: Versions) -> None:
         self._evidence, self._versions = evidence, versions
@@ -95,7 +86,7 @@ class SlotCounts:
         if not self._slots:
             return
         # A line at the foot of every page may count only on the few short ones.
-        for page in self.sample:
+        for page in self._versions.sample:
             edited = self._edited_in_sample.setdefault(page.record.url_id, set())
             self._add(page.record, [edit for edit in page.edits_outside if edit.slot not in edited])
             edited.update(edit.slot for edit in page.edits_outside)
@@ -119,21 +110,9 @@ class SlotCounts:
             self._slots[slot].add(kinds[slot])
 
     @cached_property
-    def sample(self) -> list[SampledPage]:
-        return [
-            SampledPage(
-                record,
-                {block.slot for block in (*old.blocks, *new.blocks)},
-                new.is_list,
-                edits_outside(old, new),
-            )
-            for record, old, new in self._versions.sample(SLOT_SAMPLE, self._versions.template)
-        ]
-
-    @cached_property
     def _unedited_pages(self) -> defaultdict[str, float]:
         """By slot, how many pages have it and showed no edit there, such as those that answered 304."""
-        checked = [page for page in self.sample if page.record.result in CHECKED]
+        checked = [page for page in self._versions.sample if page.record.result in CHECKED]
         weight = self._evidence.visits.count_listed(*CHECKED) / max(len(checked), 1)
         pages: defaultdict[str, float] = defaultdict(float)
         for page in checked:
@@ -143,7 +122,7 @@ class SlotCounts:
 
     @cached_property
     def _slots_outside_lists(self) -> set[str]:
-        return {slot for page in self.sample if not page.is_list for slot in page.slots}
+        return {slot for page in self._versions.sample if not page.is_list for slot in page.slots}
 
     def edited_pages(self, slot: str) -> int:
         return self._slots[slot].pages if slot in self._slots else 0

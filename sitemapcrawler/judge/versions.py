@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from sitemapcrawler.content.edits import edits_between
+from sitemapcrawler.content.edits import edits_between, edits_outside
 from sitemapcrawler.content.page import Content
 from sitemapcrawler.content.roles import Template
 from sitemapcrawler.content.template import learn
@@ -15,6 +15,7 @@ from sitemapcrawler.store.visits import UrlRecord
 from sitemapcrawler.system.shell import quote
 
 FRAME_SAMPLE = 30
+SLOT_SAMPLE = 120
 MIN_PAGES_WITH_SAME_MARKUP_EDIT = 20
 """An edit to the markup that had one effect on so many pages has it on the rest, which are not read."""
 _MAX_MARKUP_EDITS = 100_000
@@ -29,6 +30,14 @@ class _Effect:
     varies: bool = False
 
 
+@dataclass(frozen=True)
+class SampledPage:
+    record: UrlRecord
+    slots: set[str]
+    is_list: bool
+    edits_outside: list[Edit]
+
+
 class Versions:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
@@ -39,12 +48,20 @@ class Versions:
     @cached_property
     def template(self) -> Template:
         """The old and the new one together, since the theme may have changed."""
-        sample = list(self.sample(FRAME_SAMPLE, NO_TEMPLATE))
+        sample = list(self._pairs(FRAME_SAMPLE, NO_TEMPLATE))
         # A page that failed today is still in yesterday's theme.
         seen = [new for record, _, new in sample if record.result is not Result.STOOD_IN]
         return learn([old for _, old, _ in sample]) | learn(seen)
 
-    def sample(self, size: int, template: Template) -> Iterator[tuple[UrlRecord, Content, Content]]:
+    @cached_property
+    def sample(self) -> list[SampledPage]:
+        sample = []
+        for record, old, new in self._pairs(SLOT_SAMPLE, self.template):
+            slots = {block.slot for block in (*old.blocks, *new.blocks)}
+            sample.append(SampledPage(record, slots, new.is_list, edits_outside(old, new)))
+        return sample
+
+    def _pairs(self, size: int, template: Template) -> Iterator[tuple[UrlRecord, Content, Content]]:
         """Some of the listed pages, each as it was and as it is."""
         evidence = self._evidence
         for record in evidence.visits.sample(size, of_listed=True):

@@ -59,7 +59,7 @@ class VolatileBlocks:
         doubtful = self._counts.changed_on_most()
         if not doubtful:
             return []
-        not_due = [page for page in self._counts.sample if page.record.result is Result.NOT_DUE]
+        not_due = [page for page in self._versions.sample if page.record.result is Result.NOT_DUE]
         return sorted(page.record.url for page in not_due if page.slots & doubtful)[:MAX_FETCHES_NOT_DUE]
 
     def learn_from(self, second_fetches: Sequence[str]) -> None:
