@@ -1,7 +1,7 @@
 """Beginning a run, or resuming the one that was interrupted."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
 from pathlib import Path
 
@@ -84,9 +84,14 @@ def exclusive_run(job: Job, task: str | None = None) -> Iterator[Run]:
             yield run
 
 
+def conclusion_lock(site: Site, wait: bool = False) -> AbstractContextManager[bool]:
+    """Only its holder may end the site's run."""
+    return site.database.lock(f"conclude-{site.id}", wait=wait)
+
+
 def _has_busy_workers(run: Run) -> bool:
     """Whether any worker is busy with a run of the fleet. If not, one machine may take it over."""
-    with run.site.database.lock(f"conclude-{run.site.id}") as is_free:
+    with conclusion_lock(run.site) as is_free:
         return not is_free or leases.live_workers(run) > 0
 
 

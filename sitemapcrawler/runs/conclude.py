@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from itertools import islice
 
 from sitemapcrawler import urls
 from sitemapcrawler.delivery.alerts import notify
@@ -14,23 +13,22 @@ from sitemapcrawler.judge.verdicts import Judge
 from sitemapcrawler.publish import guard
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.runs.counts import Examples, RunCounts, broken_links
+from sitemapcrawler.runs.begin import conclusion_lock
+from sitemapcrawler.runs.counts import Examples, RunCounts
 from sitemapcrawler.runs.earlier_dates import EarlierDates, published_dates
 from sitemapcrawler.runs.job import Job, LiveSitemap
 from sitemapcrawler.runs.publication import publish
 from sitemapcrawler.runs.remembered_robots import robots_warning
 from sitemapcrawler.store import history
-from sitemapcrawler.store.pages import Change, Pages
+from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import counted
 
-MAX_BROKEN_LINKS = 100
-
 
 def conclude(job: Job, run: Run) -> bool:
     """Returns False if another worker is concluding the run. Safe to repeat after a crash."""
-    with run.site.database.lock(f"conclude-{run.site.id}") as is_held:
+    with conclusion_lock(run.site) as is_held:
         if is_held and run.is_open() and (location := run.location()):
             with places_of(job.options, location.scope.root) if job.publishes else nullcontext() as places:
                 _Conclusion(job, run, location, places).carry_out()
@@ -39,7 +37,7 @@ def conclude(job: Job, run: Run) -> bool:
 
 def refuse(job: Job, run: Run, message: str, status: Status = Status.REFUSED) -> None:
     """End a run that cannot get as far as its verdicts. Of several workers, only the first does."""
-    with run.site.database.lock(f"conclude-{run.site.id}", wait=True):
+    with conclusion_lock(run.site, wait=True):
         if run.is_open():
             _end(job, run, Summary(job.scope.root, status, run.now, message), judged=False)
 
@@ -75,11 +73,12 @@ class _Conclusion:
             summary = self._of_live_site(job.live)
         else:
             self._pages.replace(row for _, row in self._counts.rows())
+            summary = self._counts.summary(self._warnings())
             if self._places:
-                summary = self._advised(self._summary())
+                summary = self._advised(summary)
                 summary = publish(job, run, self._location, self._places, summary, self._signs())
             else:
-                summary = replace(self._summary(), status=Status.AUDITED)
+                summary = replace(summary, status=Status.AUDITED)
         judge_memory = None
         if summary.status is not Status.REFUSED and (job.live or not job.options.dry_run):
             judge_memory = self._review.memory.to_json()
@@ -91,7 +90,7 @@ class _Conclusion:
 
         failed = Examples()
         self._pages.replace(with_live_dates(self._counts.rows(), self._evidence, whose, failed))
-        summary, root = self._summary(), self._job.scope.root
+        summary, root = self._counts.summary(self._warnings()), self._job.scope.root
         health = guard.Evidence(summary.listed, earlier=[], signs=self._signs())
         refusal = guard.decide(health, self._options, forced={}).refusal
         if summary.site != root:
@@ -101,28 +100,6 @@ class _Conclusion:
         warnings = failed.sentences("Not compared with the live site, so an edit there moves no date: ")
         advice = f"Compared with {counted(summary.listed, 'page')} of the live site."
         return replace(summary, warnings=tuple(warnings), advice=(advice,))
-
-    def _summary(self) -> Summary:
-        counts, scope = self._counts, self._location.scope
-        listed = counts.outcomes[Outcome.LISTED]
-        broken = islice(
-            self._pages.all(Outcome.NOT_FOUND), min(counts.outcomes[Outcome.NOT_FOUND], MAX_BROKEN_LINKS)
-        )
-        return Summary(
-            site=scope.root,
-            status=Status.DRY_RUN,
-            now=self._run.now,
-            listed=listed,
-            added=counts.changes[Change.ADDED],
-            changed=counts.changes[Change.CHANGED],
-            removed=counts.changes[Change.REMOVED],
-            partial=counts.is_partial,
-            failing=counts.failing,
-            outcomes={outcome: counts.outcomes[outcome] for outcome in Outcome if counts.outcomes[outcome]},
-            reasons=counts.reasons(),
-            broken_links=broken_links(self._run, list(broken)),
-            warnings=tuple(self._warnings()),
-        )
 
     def _advised(self, summary: Summary) -> Summary:
         patterns = self._counts.exclusions.patterns()
@@ -159,8 +136,6 @@ class _Conclusion:
             yield "The crawl had credentials, so private pages may be listed."
         if self._location.robots_failure and "robots" not in self._options.ignore:
             yield robots_warning(self._location)
-        yield from self._counts.warnings()
-        yield from self._review.warnings
 
     def _why_so_few(self) -> str:
         start_url = self._location.scope.start

@@ -1,19 +1,21 @@
 """Counting the verdicts as they are given, for the guard and the summary."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from sitemapcrawler.judge import outcomes, tries
 from sitemapcrawler.judge.exclusions import Exclusions
 from sitemapcrawler.judge.verdicts import Judge
 from sitemapcrawler.records.page import LinkKind, Outcome, Page, StandIn
-from sitemapcrawler.records.summary import BrokenLink, Reason, Tally
+from sitemapcrawler.records.summary import BrokenLink, Reason, Status, Summary, Tally
 from sitemapcrawler.store.link_graph import LinkGraph
-from sitemapcrawler.store.pages import Change, PageRow
+from sitemapcrawler.store.pages import Change, PageRow, Pages
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.visits import UrlRecord
 
+MAX_BROKEN_LINKS = 100
 MAX_REASONS = 30
 MAX_WARNINGS = 10
 PARTIAL = "The sitemap is partial: --max-depth or --max-pages left pages out."
@@ -55,7 +57,7 @@ class RunCounts:
         self._judge, self._evidence = judge, judge.evidence
         self.exclusions = Exclusions(judge.evidence)
         self.outcomes: Counter[Outcome] = Counter()
-        self.changes: Counter[Change] = Counter()
+        self._changes: Counter[Change] = Counter()
         self.failed = Examples()
         self.stand_ins = Examples()
         """The stand-ins that listed pages gave."""
@@ -73,7 +75,7 @@ class RunCounts:
     def _add(self, record: UrlRecord, row: PageRow) -> None:
         url, verdict = record.url, row.verdict
         if row.change:
-            self.changes[row.change] += 1
+            self._changes[row.change] += 1
         if verdict is None:
             return
         self.outcomes[verdict.outcome] += 1
@@ -102,11 +104,28 @@ class RunCounts:
         if response.canonical and record.url_id in self._evidence.links.ignored_canonicals:
             self._faults.add(self._evidence.links.ignored_canonicals[record.url_id], url)
 
-    @property
-    def failing(self) -> int:
-        """A listed page has a reason only in its days of grace."""
-        kinds = Outcome.LISTED, Outcome.HTTP_ERROR, Outcome.UNREACHABLE
-        return sum(self._reasons[outcome].counts.total() for outcome in kinds)
+    def summary(self, warnings: Iterable[str]) -> Summary:
+        """Once the rows are stored. These warnings come before those on the pages."""
+        run = self._evidence.run
+        # A listed page has a reason only in its days of grace.
+        failing = Outcome.LISTED, Outcome.HTTP_ERROR, Outcome.UNREACHABLE
+        named = min(self.outcomes[Outcome.NOT_FOUND], MAX_BROKEN_LINKS)
+        gone = list(islice(Pages(run).all(Outcome.NOT_FOUND), named))
+        return Summary(
+            site=self._evidence.scope.root,
+            status=Status.DRY_RUN,
+            now=run.now,
+            listed=self.outcomes[Outcome.LISTED],
+            added=self._changes[Change.ADDED],
+            changed=self._changes[Change.CHANGED],
+            removed=self._changes[Change.REMOVED],
+            partial=self.is_partial,
+            failing=sum(self._reasons[outcome].counts.total() for outcome in failing),
+            outcomes={outcome: self.outcomes[outcome] for outcome in Outcome if self.outcomes[outcome]},
+            reasons=self.reasons(),
+            broken_links=_broken_links(run, gone),
+            warnings=(*warnings, *self._warnings(), *self._evidence.state.warnings),
+        )
 
     def reasons(self) -> tuple[Reason, ...]:
         found = [
@@ -117,7 +136,7 @@ class RunCounts:
         ]
         return tuple(sorted(found, key=lambda reason: -reason.count)[:MAX_REASONS])
 
-    def warnings(self) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         if self.is_partial:
             yield PARTIAL
         endless = self._reasons[Outcome.TRAP].examples.get(tries.NO_NEW_WORDS.reason or "")
@@ -129,7 +148,7 @@ class RunCounts:
         yield from self._judge.dating.warnings()
 
 
-def broken_links(run: Run, gone: Sequence[Page]) -> tuple[BrokenLink, ...]:
+def _broken_links(run: Run, gone: Sequence[Page]) -> tuple[BrokenLink, ...]:
     """Each with a page that links to it. A URL that is only a canonical, or was given, has none."""
     graph = LinkGraph(run)
     found_at = {page.url: page.linked_from for page in gone if page.linked_from}

@@ -13,7 +13,7 @@ from sitemapcrawler.delivery.alerts import notify
 from sitemapcrawler.errors import RefusedError, machine_fault
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.summary import Status, Summary
-from sitemapcrawler.runs.begin import check, exclusive_run
+from sitemapcrawler.runs.begin import check, conclusion_lock, exclusive_run
 from sitemapcrawler.runs.job import Job, nothing_done
 from sitemapcrawler.runs.processes import CrashedError, CrawlerProcess, WorkerProcesses
 from sitemapcrawler.store import history, leases
@@ -173,7 +173,7 @@ def supervise_slice(
 
 def _stop_unless_concluding(run: Run, workers: WorkerProcesses) -> None:
     """A crawl that has all its pages may still publish them. Holding the lock keeps it from starting to."""
-    with run.site.database.lock(f"conclude-{run.site.id}") as is_held:
+    with conclusion_lock(run.site) as is_held:
         if is_held and run.is_open():
             workers.close()
             leases.dismiss(run)
@@ -183,7 +183,7 @@ def _stop_unless_concluding(run: Run, workers: WorkerProcesses) -> None:
 def cancel(site: Site) -> Run | None:
     """End the unfinished run, if any, with no alert. Its processes stop when they next read the state."""
     leases.end_frozen_transactions(site.database)
-    with site.database.lock(f"conclude-{site.id}") as is_held:
+    with conclusion_lock(site) as is_held:
         if not is_held:
             raise RefusedError(
                 f"The run of {site.root} has all its pages and is publishing them, so it was not cancelled."
