@@ -11,13 +11,10 @@ from typing import NamedTuple
 from sitemapcrawler import urls
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.options.fields import Options
-from sitemapcrawler.quorums import is_most
+from sitemapcrawler.quorums import MANY, SEVERAL, is_most
 from sitemapcrawler.records.summary import Tally
 from sitemapcrawler.text import counted
 
-FEW = 5
-"""With fewer pages than this, a share of them says nothing: a site of six pages may well drop four."""
-MANY = 10
 MAX_FAILED_PERCENT = 20
 MAX_LOST_PERCENT = 30
 SIZE_SPAN = timedelta(days=7)
@@ -141,7 +138,7 @@ def _bad_day_alarms(evidence: Evidence) -> Iterator[_Alarm]:
         )
     if is_most(signs.refused.count, signs.requested, MANY):
         yield _Alarm(f"{_refusals(signs)} If the rest is all that is public, add --force.")
-    if evidence.earlier and is_most(stand_ins.count, evidence.earlier[0].size, FEW):
+    if evidence.earlier and is_most(stand_ins.count, evidence.earlier[0].size, SEVERAL):
         yield _Alarm(
             f"{stand_ins.count:,} of {counted(evidence.earlier[0].size, 'listed page')} gave an error, "
             f"a holding page or a firewall's challenge. One is {stand_ins.example}\n"
@@ -160,7 +157,7 @@ def _loss_alarms(listed: int, earlier: Earlier, max_loss: float) -> Iterator[_Al
         """Files may be there again after ``--force``: their upload failed, or each build writes them anew."""
         return _Alarm(message, f"{rule} {where}" if earlier.is_files else "", extent)
 
-    if other_site.count >= FEW:
+    if other_site.count >= SEVERAL:
         message = (
             f"this would replace the sitemap of another site {where}, with "
             f"{counted(other_site.count, 'URL')} such as {other_site.example}\n"
@@ -189,7 +186,7 @@ def _loss_alarms(listed: int, earlier: Earlier, max_loss: float) -> Iterator[_Al
 def _warnings(evidence: Evidence) -> Iterator[str]:
     """What is too little for an alarm."""
     for earlier in evidence.earlier:
-        if 0 < earlier.other_site.count < FEW:
+        if 0 < earlier.other_site.count < SEVERAL:
             yield (
                 f"This replaces the sitemap of another site {earlier.where}, which listed "
                 f"{earlier.other_site.example}. Give each site a folder of its own."
@@ -207,8 +204,9 @@ def _refusals(signs: Signs) -> str:
 
 
 def is_much_smaller(size: int, earlier_size: int, max_loss: float) -> bool:
+    """A share of only a few pages says nothing: a site of six pages may well drop four."""
     fewer = earlier_size - size
-    is_halved = fewer >= FEW and fewer * 100 > earlier_size * max(max_loss, 50)
+    is_halved = fewer >= SEVERAL and fewer * 100 > earlier_size * max(max_loss, 50)
     return is_halved or is_large_loss(fewer, earlier_size, max_loss) or _is_collapse(size, earlier_size)
 
 
@@ -218,7 +216,7 @@ def is_large_loss(lost: int, before: int, max_percent: float = MAX_LOST_PERCENT)
 
 def _is_collapse(remaining: int, before: int) -> bool:
     """A holding page at every address leaves one URL."""
-    return before >= FEW and remaining <= 1
+    return before >= SEVERAL and remaining <= 1
 
 
 def required_urls(paths: Sequence[str], root: str) -> list[str]:

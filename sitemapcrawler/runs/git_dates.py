@@ -13,11 +13,9 @@ from urllib.parse import unquote
 
 from sitemapcrawler.errors import UsageError
 from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.quorums import A_FEW
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.text import counted
-
-MIN_PAGES_OF_RENAMED_FOLDER = 3
-"""One name that ``/tags/`` shares with ``posts/`` is chance. Several show that ``posts/`` is ``/blog/``."""
 
 _GIT = ("git", "-c", "core.quotePath=false", "-c", "diff.relative=false")
 # Only exact renames are looked for, which takes no file's content. -c shows what a merge itself edited.
@@ -178,7 +176,8 @@ def _ranked_matches(
     urls_at, paths_at = _by_words(pages), _by_words(sources)
     for (site_folder, source_folder), ends in _mounts(urls_at, paths_at).items():
         votes = len(ends)
-        is_chance = bool(site_folder and source_folder) and votes < MIN_PAGES_OF_RENAMED_FOLDER
+        # One name that /tags/ shares with posts/ is chance. A few show that posts/ is /blog/.
+        is_chance = bool(site_folder and source_folder) and votes < A_FEW
         is_exact = not site_folder and not source_folder
         # The two folders' own index pages match too.
         for end in (*ends, ()):

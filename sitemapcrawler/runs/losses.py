@@ -11,7 +11,7 @@ from sitemapcrawler.judge.outcomes import in_words
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.publish import guard
 from sitemapcrawler.publish.published import Place
-from sitemapcrawler.quorums import is_most
+from sitemapcrawler.quorums import MANY, is_most
 from sitemapcrawler.records.page import Outcome, Page
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.runs.counts import MAX_WARNINGS, Examples
@@ -152,12 +152,12 @@ class Losses:
 
     def _folder_losses(self) -> Iterator[str]:
         losses = self._removed.by_folder.commonest()
-        large = [(folder, lost, url) for folder, lost, url in losses if folder and 2 * lost > guard.MANY]
+        large = [(folder, lost, url) for folder, lost, url in losses if folder and 2 * lost > MANY]
         if not large:
             return
         before = Counter(map(self._folder_of, self._earlier_urls()))
         for folder, lost, url in large:
-            if before[folder] >= guard.MANY and is_most(lost, before[folder]):
+            if before[folder] >= MANY and is_most(lost, before[folder]):
                 details = self._pages.find([url]).get(url)
                 yield (
                     f"{folder} loses {lost:,} of its {counted(before[folder], 'URL')}, such as {url} "

@@ -7,7 +7,7 @@ carries their list from then on.
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 
 from sitemapcrawler import urls
@@ -21,7 +21,7 @@ from sitemapcrawler.inputs.sitemaps import AlreadyReadError, SitemapFile, StartP
 from sitemapcrawler.publish.published import ORIGINAL, Place, has_any_mark, is_our_file
 from sitemapcrawler.publish.state import OwnSitemap, PublishState, inherited_in, packed, unpacked
 from sitemapcrawler.records.page import Outcome
-from sitemapcrawler.records.visit import Source
+from sitemapcrawler.records.visit import GRACE, Source
 from sitemapcrawler.robots import Robots
 from sitemapcrawler.runs.begin import in_scope, queue_pages
 from sitemapcrawler.runs.job import Job
@@ -31,9 +31,6 @@ from sitemapcrawler.store.pages import Pages
 from sitemapcrawler.store.runs import Location, Run
 from sitemapcrawler.store.sites import Purpose
 from sitemapcrawler.text import counted
-
-GRACE = timedelta(days=7)
-"""How long the pages of a sitemap that cannot be read stay listed."""
 
 Send = Callable[[HttpRequest], HttpResponse]
 """Sends a request as the crawl does: at its pace, with its retries and credentials, or to its folder."""

@@ -14,6 +14,7 @@ from sitemapcrawler.http.client import Fetcher
 from sitemapcrawler.inputs.sitemaps import page_records, sitemap_file
 from sitemapcrawler.judge.evidence import Evidence
 from sitemapcrawler.judge.review import mark_unlisted_pages
+from sitemapcrawler.quorums import is_most
 from sitemapcrawler.records.page import LastmodSource, Outcome
 from sitemapcrawler.records.summary import Summary
 from sitemapcrawler.robots import Robots
@@ -52,7 +53,7 @@ class Sample:
     @property
     def needs_rendering(self) -> bool:
         pages = self.summary.listed + self.summary.outcomes.get(Outcome.DUPLICATE, 0)
-        return self.app_shells * 2 > pages
+        return is_most(self.app_shells, pages)
 
 
 def take_sample(job: Job, max_requests: int, watch: Watcher) -> Sample:
