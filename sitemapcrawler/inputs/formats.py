@@ -164,7 +164,8 @@ def _json_rows(lines: Iterable[tuple[int, str]], column: str | None) -> Iterator
         except RowError as error:
             raise RowError(number, str(error)) from None
         cells = ["" if value is None else str(value) for value in found.values()]
-        yield columns.row(number, [*cells, ""])
+        cells.append("")
+        yield columns.row(number, cells)
 
 
 @lru_cache(maxsize=32)

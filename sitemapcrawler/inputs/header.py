@@ -31,7 +31,7 @@ class Header:
     """0 for a table that has none. Its headings are then empty."""
     separator: str
     cells: list[str]
-    address_columns: tuple[int, ...] = ()
+    address_columns: tuple[int, ...]
     """The columns that mostly hold addresses."""
 
     def url_column(self, column: str | None) -> int:
@@ -70,23 +70,18 @@ def find_header(lines: Lines, column: str | None = None) -> Header | None:
     if column:
         header = _header_by_name(lines, field_of(column)) or header
     if header:
-        rows = [_cells(line, header.separator) for number, line in lines if number > header.line]
-        return Header(header.line, header.separator, header.cells, _address_columns(rows, len(header.cells)))
-    candidates = (_header_by_values(lines, separator, column) for separator in SEPARATORS)
-    found = [candidate for candidate in candidates if candidate]
-    if not found:
-        _refuse_doubtful_list(lines)
-    return max(found, key=lambda each: (each.line > 0, len(each.cells)), default=None)
-
-
-def _refuse_doubtful_list(lines: Lines) -> None:
-    """``/tea,12`` is a URL on some sites, and a URL with its clicks in some exports."""
+        return header
+    found = list(filter(None, (_header_by_values(lines, separator, column) for separator in SEPARATORS)))
+    if found:
+        return max(found, key=lambda each: (each.line > 0, len(each.cells)))
+    # "/tea,12" is a URL on some sites, and a URL with its clicks in some exports.
     if len(lines) >= _MIN_LINES_OF_DOUBT and all(_ENDS_IN_NUMBER.fullmatch(line) for _, line in lines):
         raise RowError(
             lines[0][0],
             "every line ends in a comma and a number. If that is a second column, add --column 1. "
             "If it is part of each URL, add a first line that says url.",
         )
+    return None
 
 
 def is_address(cell: str) -> bool:
@@ -113,12 +108,13 @@ def _header_by_name(lines: Lines, name: str) -> Header | None:
     for number, line in lines:
         splits = {separator: _cells(line, separator) for separator in SEPARATORS}
         separator, cells = max(splits.items(), key=lambda split: likelihood(split[1]))
-        if name in map(field_of, cells) and not any(map(_ADDRESS.match, cells)):
+        if name in map(field_of, cells) and not any(map(is_address, cells)):
             # Below URLs, a lone "url" comes from joining a list and a table of one column.
             if is_below_urls and len(cells) == 1:
                 return None
-            return Header(number, separator, cells)
-        is_below_urls = is_below_urls or bool(_ADDRESS.match(line))
+            rows = [_cells(row, separator) for row_number, row in lines if row_number > number]
+            return Header(number, separator, cells, _address_columns(rows, len(cells)))
+        is_below_urls = is_below_urls or is_address(line)
     return None
 
 
@@ -155,7 +151,9 @@ def _header_by_values(lines: Lines, separator: str, column: str | None) -> Heade
         if _filled(fullest.cells) > 1:
             return fullest if fullest.address_columns else None
     columns = _address_columns(table, width)
-    if columns and (has_columns(lines) or _is_split_as_asked(table, column)):
+    # If --column gives a number and every row has several cells, the rows are taken as a table.
+    is_split_as_asked = column and column.isdecimal() and all(len(cells) > 1 for cells in table)
+    if columns and (has_columns(lines) or is_split_as_asked):
         return Header(0, separator, [""] * max(widths), columns)
     return None
 
@@ -169,20 +167,15 @@ def _heads_a_list(header: Header, rows: list[list[str]]) -> bool:
     return not is_path and all("://" in cells[0] for cells in rows)
 
 
-def _is_split_as_asked(rows: list[list[str]], column: str | None) -> bool:
-    """If --column gives a number and every row has several cells, the rows are taken as a table."""
-    return bool(column and column.isdecimal()) and all(len(cells) > 1 for cells in rows)
-
-
 def _address_columns(rows: list[list[str]], width: int) -> tuple[int, ...]:
     """The columns that mostly hold addresses. A column that repeats another is left out."""
     columns: dict[tuple[str, ...], int] = {}
-    with_address = [row for row in rows if any(map(_ADDRESS.match, row))]
+    with_address = [row for row in rows if any(map(is_address, row))]
     if len(with_address) * 2 < len(rows) - 2:
         return ()
     for place in range(width):
         values = tuple(row[place].strip() for row in with_address if place < len(row))
-        if sum(bool(_ADDRESS.match(value)) for value in values) * 2 > len(with_address):
+        if sum(is_address(value) for value in values) * 2 > len(with_address):
             columns.setdefault(values, place)
     return tuple(columns.values())
 

@@ -44,11 +44,11 @@ def test_a_large_site_is_listed_whole_over_linked_pages(tmp_path, phone):
     for number in (2, 3, None):
         found += phone.eval_on_selector_all("main li a", "links => links.map(link => link.href)")
         if number:
-            phone.get_by_role("link", name="Next").first.click()
+            phone.locator("a[rel=next]", has_text="Next").first.click()
             phone.wait_for_url(f"**/sitemap.{number}.html")
     assert found == [ROOT + page for page in pages]
     phone.goto((tmp_path / "sitemap.html").as_uri())
-    phone.get_by_role("link", name="Zoo 2 pages").click()
+    phone.locator(".sections a", has_text="Zoo 2 pages").click()
     assert phone.locator(":target a").last.inner_text() == "zoo/bee"
 
 
@@ -106,7 +106,7 @@ def test_a_long_section_has_an_index_that_reaches_across_pages(tmp_path, phone):
     titles |= {f"items/{number:03}": f"Item {number}" for number in range(70)}
     shown(phone, tmp_path, titles)
     assert phone.locator(".index a").all_inner_texts() == ["A", "E", "M", "Z"]
-    phone.get_by_role("link", name="Z", exact=True).click()
+    phone.locator(".index a", has_text="Z").click()
     phone.wait_for_url("**/sitemap.2.html#*")
     assert phone.locator(":target + ul a").first.inner_text() == "Z bird 3"
     assert phone.locator("#in-items .index a").all_inner_texts() == ["Item 0", "Item 25", "Item 50"]

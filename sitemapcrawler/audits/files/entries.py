@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import cache
 from itertools import pairwise
 
 from sitemapcrawler import urls
@@ -45,8 +44,9 @@ class EntryChecks:
         self.characters = 0
         """Of all the findings' URLs and messages, before any was shortened."""
         self._entries = self._articles = 0
-        self._moment_of = cache(values.w3c_moment)  # The entries of a large file share their dates.
-        # Each value that was met, as it is first written. None stands for a missing or invalid one.
+        self._good_dates: dict[str, datetime] = {}
+        """Those that are valid and not in the future. The entries of a large file share their dates."""
+        # Each value that was met, a lastmod with its first spelling. None is a missing or invalid one.
         self._lastmods: dict[datetime | None, str | None] = {}
         self._priorities: set[float | None] = set()
 
@@ -82,7 +82,9 @@ class EntryChecks:
     def check_values(self, record: Record) -> str | None:
         """The entry's lastmod, if it is valid."""
         lastmod, changefreq, priority = record.lastmod, record.changefreq, record.priority
-        moment = None if lastmod is None else self._check_lastmod(record, lastmod)
+        moment = None
+        if lastmod is not None:
+            moment = self._good_dates.get(lastmod) or self._check_lastmod(record, lastmod)
         if changefreq is not None and changefreq not in values.CHANGEFREQS:
             self._add_at(record, "changefreq-invalid", f"{quoted(changefreq)} is not a valid changefreq.")
         if priority is not None and not values.is_priority(priority):
@@ -95,7 +97,7 @@ class EntryChecks:
         return lastmod
 
     def _check_lastmod(self, record: Record, text: str) -> datetime | None:
-        moment = self._moment_of(text)
+        moment = values.w3c_moment(text)
         if moment is None:
             meant = len(self.findings) < MAX_DATE_HINTS and values.schema_date(text)
             hint = f"; write {meant}" if meant else ""
@@ -106,6 +108,8 @@ class EntryChecks:
             return None
         elif moment > self._horizon:
             self._add_at(record, "lastmod-future", f"{quoted(text)} is in the future.")
+        else:
+            self._good_dates[text] = moment
         return moment
 
     def check_variety(self) -> None:
@@ -115,9 +119,7 @@ class EntryChecks:
                 self.add(f"{name}-uniform", None, None, message)
 
     def newest_lastmod(self) -> str | None:
-        """The latest that is valid and not in the future."""
-        past = (moment for moment in self._lastmods if moment and moment <= self._horizon)
-        return self._lastmods.get(max(past, default=None))
+        return max(self._good_dates, key=self._good_dates.__getitem__, default=None)
 
     def check_media(self, record: Record, page: str | None) -> None:
         for code, element, message in self._media_faults(record, page):

@@ -39,6 +39,7 @@ def audit(job: Job, sources: Sequence[str | Path], watch: Watcher | None = None)
         # A spot check too is compared with the last full audit.
         audited = run.site.beside(Purpose.AUDIT)
         since, earlier = (last_audited(audited), recorded_findings(audited)) if audited else (None, [])
+
         host = Host(job)
         host.enter(run.now)
         Listings(run).clear()
@@ -62,10 +63,10 @@ def audit(job: Job, sources: Sequence[str | Path], watch: Watcher | None = None)
         # A finding names the staging file or the path that was read, and not its public address.
         places = {name: name and host.place_of(name) for name in {each.file for each in findings}}
         placed = tuple(replace(each, file=places[each.file]) for each in findings)
-        report = Report(
-            Command.AUDIT, host.scope.root, run.now, placed, len(sitemaps.files), sitemaps.entries
-        )
+        counts = len(sitemaps.files), sitemaps.entries
+        report = Report(Command.AUDIT, host.scope.root, run.now, placed, *counts)
         report = compared(replace(report, notes=tuple(notes), since=since), earlier, recheck)
+
         parts = list(map(host.place_of, sitemaps.parts))
         record_findings(run, report.findings, parts, report.unchecked if job.purpose is Purpose.AUDIT else ())
         tables = RunTables(report.findings, parts, job, run.id, verdicts)

@@ -114,9 +114,7 @@ class Verdicts:
 def _kept_by_crawl(audit: Run) -> set[str]:
     """The listed pages that gave the site's last crawl a stand-in. A first audit has no other way to know."""
     site = audit.site.beside(Purpose.CRAWL)
-    baseline = site and site.state().baseline_run
-    if site and baseline:
-        (crawl,) = Run.of(site, baseline)
-        if abs(audit.now - crawl.now) <= timedelta(days=1):
-            return {page.url for page in Pages(crawl).all(Outcome.LISTED) if page.reason}
+    crawl = site and Run.baseline(site)
+    if crawl and abs(audit.now - crawl.now) <= timedelta(days=1):
+        return {page.url for page in Pages(crawl).all(Outcome.LISTED) if page.reason}
     return set()

@@ -51,23 +51,15 @@ class MainSection:
 
 
 @dataclass(frozen=True)
-class Subgroup:
-    """The links under one heading of a section's index. Those before the first heading have no title."""
+class LinkGroup:
+    """The links of one section that are on one page, or those under one of its headings."""
 
     title: str
+    """Empty for the links before a section's first heading."""
     id: str
     links: list[Link] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class LinkGroup:
-    """The links of one section that are on one page."""
-
-    title: str
-    id: str
-    links: list[Link]
-    subgroups: list[Subgroup]
-    index: list[Link]
+    subgroups: list["LinkGroup"] = field(default_factory=list)
+    index: list[Link] = field(default_factory=list)
     """The headings of the whole section, on whichever page they are."""
 
 
@@ -208,10 +200,10 @@ class HtmlSitemap:
 
     def _group(self, folder: str, pages: Iterable[tuple[int, _Page]], names: list[str]) -> LinkGroup:
         headings = self._headings[folder]
-        subgroups: list[Subgroup] = []
+        subgroups: list[LinkGroup] = []
         for position, (*_, loc, title) in pages:
             if position in headings or not subgroups:
-                subgroups.append(Subgroup(headings.get(position, ""), f"from-{position + 1}"))
+                subgroups.append(LinkGroup(headings.get(position, ""), f"from-{position + 1}"))
             path = ""
             if hash(title.casefold()) in self._repeated_titles:
                 path = self._path(loc)

@@ -4,7 +4,7 @@ import gzip
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from io import BytesIO
@@ -42,7 +42,9 @@ def mark(name: str) -> str:
 
 def escaped(text: str) -> str:
     """Text for an element or an attribute, less the characters that XML forbids."""
-    return _SPECIAL.sub(lambda special: _ESCAPES.get(special[0], ""), text)
+    if _SPECIAL.search(text):
+        return _SPECIAL.sub(lambda special: _ESCAPES.get(special[0], ""), text)
+    return text
 
 
 def url_element(
@@ -80,11 +82,11 @@ def _image(loc: str) -> str:
 
 def _video(video: Video) -> str:
     values: list[tuple[str, object]] = []
-    for field in fields(video):
-        if field.name == "tags":
+    for name in Video.__slots__:
+        if name == "tags":
             values += (("tag", tag) for tag in video.tags)
         else:
-            values.append((field.name, getattr(video, field.name)))
+            values.append((name, getattr(video, name)))
     return f"<video:video>{_elements('video', values)}</video:video>"
 
 
