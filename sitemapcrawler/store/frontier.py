@@ -8,28 +8,18 @@ from sqlalchemy import func
 
 from sitemapcrawler.records.page import Outcome
 from sitemapcrawler.records.visit import EarlierVisit, FinishedVisit, PageState, PassingFailure, Source, Visit
-from sitemapcrawler.store import leases
+from sitemapcrawler.store import leases, schema
 from sitemapcrawler.store.database import AnyRow, Query, retry_on_disconnect
 from sitemapcrawler.store.recorder import Keys, Recorder, visit_again
 from sitemapcrawler.store.runs import PROBE_MARK, UNLINKED_DEPTH, Location, Run
-from sitemapcrawler.store.schema import (
-    has_tries,
-    is_held,
-    memory_columns,
-    observations,
-    pages,
-    runs,
-    unfinished,
-    urls,
-    visits,
-)
+from sitemapcrawler.store.schema import observations, pages, runs, unfinished, urls, visits
 from sitemapcrawler.store.sites import atomic
 
 _IS_PROBE = visits.c.source == Source.PROBE
 # Named as the fields of a Visit.
 _QUEUED = (
     *visits.c["url_id", "depth", "redirects", "attempts", "via", "given_lastmod", "source"],
-    has_tries.label("is_try"),
+    schema.has_tries.label("is_try"),
 )
 
 
@@ -40,7 +30,7 @@ class Frontier:
         self._run, self._worker, self._keys = run, worker, keys
         self._by_level, self._max_pages = by_level, max_pages
         self._recorder = Recorder(run, keys)
-        earlier = *observations.c["run_id", "facts", "facts_key"], pages.c.outcome, *memory_columns
+        earlier = *observations.c["run_id", "facts", "facts_key"], pages.c.outcome, *schema.memory_columns
         self._known = (
             site.select(urls.c.id, urls.c.url, *earlier)
             .outerjoin_from(urls, pages, site.row_of(pages, urls.c.id, site.state().baseline_run or 0))
@@ -119,7 +109,7 @@ class Frontier:
         level: int | None = self.site.value(self._unfinished(visits.c.depth).limit(1))
         if not self._by_level or level is None:
             return level
-        depths = self.site.select(visits.c.depth).where(is_held)
+        depths = self.site.select(visits.c.depth).where(schema.is_held)
         held = self.site.value(depths.with_only_columns(func.min(visits.c.depth)))
         return level if held is None or held >= level else None
 

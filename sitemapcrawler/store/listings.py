@@ -70,18 +70,13 @@ class Listings:
         """Hand the entries to the next audit. Those that an unread file may still hold stay as they were."""
         site = self.site
         site.delete(listings, _IS_KEPT, true() if is_complete else self._is_listed_now)
-        values = (
-            listings.c.site_id,
-            true(),
-            *listings.c["url", "lastmod"],
-            *pages.c["visited_at", "content_key"],
-        )
+        columns = *listings.c["site_id", "url", "lastmod"], *pages.c["visited_at", "content_key"]
         rows = (
-            site.select(*values)
+            site.select(*columns, true())
             .join_from(listings, urls, site.owns(urls) & (urls.c.url == listings.c.url))
             .join(pages, site.row_of(pages, urls.c.id, self._run.id))
         )
-        names = ["site_id", "is_kept", "url", *EarlierListing.__slots__]
+        names = [*(column.name for column in columns), "is_kept"]
         site.execute(listings.insert().from_select(names, rows.where(_IS_CURRENT)))
 
 

@@ -31,13 +31,11 @@ def migrate(connection: Connection) -> None:
 
 def _forget_unfinished_runs(connection: Connection) -> None:
     """They kept no pages, so they cannot be judged. Nothing of them was published."""
-    runs = schema.runs
-    for site_id, run_id in connection.execute(
-        select(runs.c.site_id, runs.c.id).where(runs.c.summary.is_(None))
-    ).all():
+    unfinished = select(schema.runs.c.site_id, schema.runs.c.id).where(schema.not_ended)
+    for site_id, run_id in connection.execute(unfinished).all():
         for table in (schema.observations, schema.pages):
             connection.execute(table.delete().filter_by(site_id=site_id, run_id=run_id))
-    connection.execute(runs.delete().where(runs.c.summary.is_(None)))
+    connection.execute(schema.runs.delete().where(schema.not_ended))
     connection.execute(schema.workers.delete())
 
 

@@ -62,7 +62,7 @@ class Run:
     task: str | None
 
     @classmethod
-    def begin(cls, site: Site, now: datetime, options_key: int, task: str | None = None) -> "Run":
+    def begin(cls, site: Site, now: datetime, options_key: int) -> "Run":
         """A new run with an empty queue. It takes the place of any that is unfinished."""
         with site.write():
             newest = cls.newest(site)
@@ -74,20 +74,16 @@ class Run:
             for table in schema.RUN_TABLES:
                 site.delete(table)
             began = site.database.clock()
-            site.insert(
-                runs, [{"id": id, "now": now, "began": began, "options_key": options_key, "task": task}]
-            )
-        return cls(site, id, now, options_key, task)
+            site.insert(runs, [{"id": id, "now": now, "began": began, "options_key": options_key}])
+        return cls(site, id, now, options_key, task=None)
 
     @classmethod
     def of(cls, site: Site, id: int | None = None, limit: int | None = None) -> list["Run"]:
         """The site's runs, the newest first; or just the one with this id."""
-        query = (
-            site.select(*runs.c["id", "now", "options_key", "task"]).order_by(runs.c.id.desc()).limit(limit)
-        )
+        query = site.select(*runs.c["id", "now", "options_key", "task"]).order_by(runs.c.id.desc())
         if id is not None:
             query = query.where(runs.c.id == id)
-        return [cls(site, *row) for row in site.rows(query)]
+        return [cls(site, *row) for row in site.rows(query.limit(limit))]
 
     @classmethod
     def last_judged(cls, site: Site) -> "Run | None":
@@ -156,9 +152,8 @@ class Run:
     def progress(self) -> Progress:
         query = self.select("done", "known", "requests", "failures", "began")
         for done, known, requests, failures, began in self.site.rows(query):
-            return Progress(
-                done, known - done, requests, failures, max(self.site.database.clock() - began, 0)
-            )
+            seconds = max(self.site.database.clock() - began, 0)
+            return Progress(done, known - done, requests, failures, seconds)
         return Progress(0, 0, 0, 0, 0)
 
     def queue_sample(self, size: int) -> list[str]:
@@ -176,10 +171,8 @@ class Run:
         """Each row has a URL's ``id``, and any values of its own. Gives the number of visits changed."""
         if not rows:
             return 0
-        update = visits.update().where(
-            self.site.owns(visits), visits.c.url_id == bindparam("id"), *conditions
-        )
-        return self.site.execute(update.values(values), rows)
+        is_named = self.site.owns(visits), visits.c.url_id == bindparam("id")
+        return self.site.execute(visits.update().where(*is_named, *conditions).values(values), rows)
 
     def add_given_dates(self, dated_urls: Sequence[tuple[str, datetime]]) -> None:
         """Of a queued URL's dates in a sitemap and in a feed, the newer stays."""

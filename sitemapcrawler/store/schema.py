@@ -56,6 +56,11 @@ def _site_table(name: str, *columns: Column[Any], wide: bool = False) -> Table:
     return Table(f"smc_{name}", metadata, _key("site_id"), *columns, sqlite_with_rowid=wide)
 
 
+def _index_where(condition: ColumnElement[bool], table: Table, name: str, *names: str) -> None:
+    columns = table.c["site_id", *names]
+    Index(f"{table.name}_{name}", *columns, sqlite_where=condition, postgresql_where=condition)
+
+
 version = Table("smc_version", metadata, Column("format", Integer, nullable=False))
 
 sites = Table(
@@ -155,19 +160,11 @@ visits = _site_table(
 )
 unfinished = visits.c.result.is_(None)
 is_waiting = visits.c.result == Result.WAITING
-
-
-def _index_visits(name: str, condition: ColumnElement[bool], *columns: Column[Any]) -> None:
-    Index(
-        f"smc_visits_{name}", visits.c.site_id, *columns, sqlite_where=condition, postgresql_where=condition
-    )
-
-
 is_held = visits.c.holds_links.is_not(None)
 has_tries = visits.c.tries_key.is_not(None)
-_index_visits("queue", unfinished, visits.c.depth, visits.c.url_id)
-_index_visits("held", is_held, visits.c.depth, visits.c.url_id)
-_index_visits("tries", has_tries, visits.c.tries_key)
+_index_where(unfinished, visits, "queue", "depth", "url_id")
+_index_where(is_held, visits, "held", "depth", "url_id")
+_index_where(has_tries, visits, "tries", "tries_key")
 
 observations = _site_table(
     "observations",
@@ -238,12 +235,7 @@ memory_columns = pages.c[PageState.__slots__]
 is_listed = pages.c.outcome == Outcome.LISTED
 # Only a query that has this very condition uses the index, so it changes the plan of no other.
 is_left_out = pages.c.outcome != literal_column("'listed'")
-Index(
-    "smc_pages_left_out",
-    *pages.c["site_id", "run_id", "outcome", "url_id"],
-    sqlite_where=is_left_out,
-    postgresql_where=is_left_out,
-)
+_index_where(is_left_out, pages, "left_out", "run_id", "outcome", "url_id")
 
 changes = _site_table(
     "changes",

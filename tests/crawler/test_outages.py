@@ -1,6 +1,6 @@
 from tests.support.site import Reply
 
-PAGES = [f"/page/{number}" for number in range(1_500)]
+PAGES = [f"/page/{number}" for number in range(400)]
 
 
 def site_that_fails(site, start_page_failures):

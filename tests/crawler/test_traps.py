@@ -3,7 +3,24 @@
 import random
 from urllib.parse import parse_qsl, urlencode
 
-from tests.support.site import Reply
+import pytest
+
+from tests.support.in_process import ORIGIN, crawl_in_process, response
+from tests.support.site import Hit, Reply
+
+
+@pytest.fixture
+def count_listed(site, tmp_path):
+    """Crawls with no socket, for the sites of thousands of pages."""
+
+    def answer(url, headers):
+        hit = Hit(url.removeprefix(ORIGIN), "GET", headers, b"", 0)
+        site.hits.append(hit)
+        reply = site.reply_to(hit)
+        return response(url, reply.content(hit.target).decode(), reply.status)
+
+    places = {"state": str(tmp_path / "state.db"), "out": tmp_path / "out"}
+    return lambda: crawl_in_process(f"{ORIGIN}/", answer, **places).listed
 
 
 def titled(title, links, main):
@@ -79,13 +96,13 @@ def test_a_session_id_of_an_unknown_name_ends_and_can_be_dropped(site, crawl):
     assert crawl(site, "--drop-param", "visit").urls == {"/", "/a", "/b", "/c"}
 
 
-def test_several_endless_sections_whose_pages_come_in_turns_all_end(site, crawl):
+def test_several_endless_sections_whose_pages_come_in_turns_all_end(site, count_listed):
     def page(hit, section, number):
         return Reply(links=[f"/{section}/{5 * int(number) + step}" for step in range(1, 6)])
 
     site.page("/", links=[f"/{section}/0" for section in "abc"])
     site.route(r"/([abc])/(\d+)", page)
-    assert len(crawl(site).urls) < 30
+    assert count_listed() < 30
     assert len(site.hits) < 6_000
 
 
@@ -103,7 +120,7 @@ def test_empty_pages_after_the_last_real_one_end(site, crawl):
     assert len(site.hits) < 4_000
 
 
-def test_a_long_book_whose_pages_have_their_own_text_is_no_trap(site, crawl):
+def test_a_long_book_whose_pages_have_their_own_text_is_no_trap(site, count_listed):
     def page(hit, number):
         return Reply(
             links=[f"/book/{min(int(number) + step, 3_000)}" for step in range(1, 9)], main=own_words(number)
@@ -111,22 +128,22 @@ def test_a_long_book_whose_pages_have_their_own_text_is_no_trap(site, crawl):
 
     site.page("/", links=["/book/1"])
     site.route(r"/book/(\d+)", page)
-    assert len(crawl(site).urls) == 3_001
+    assert count_listed() == 3_001
 
 
-def test_ten_years_of_daily_archives_are_no_trap(site, crawl):
+def test_ten_years_of_daily_archives_are_no_trap(site, count_listed):
     site.page("/", links=[f"/{year}/{month:02}/" for year in range(2015, 2025) for month in range(1, 13)])
     site.route(r"/\d+/\d+/", lambda hit: Reply(links=[f"{hit.target}{day:02}/" for day in range(1, 20)]))
     site.route(r"/\d+/\d+/\d+/", lambda hit: Reply(links=[f"{hit.target}post"]))
     site.route(r".*/post", lambda hit: Reply(main=own_words(hit.target)))
-    assert len(crawl(site).urls) == 1 + 120 + 2 * 120 * 19
+    assert count_listed() == 1 + 120 + 2 * 120 * 19
 
 
-def test_pages_named_by_several_parameters_are_no_filters(site, crawl):
+def test_pages_named_by_several_parameters_are_no_filters(site, count_listed):
     def topic(hit, number):
         others = (min(int(number) * 4 + step, 1_499) for step in range(1, 5))
         return Reply(links=[f"/topic.php?f=2&t={other}" for other in others])
 
     site.page("/", links=["/topic.php?f=2&t=0"])
     site.route(r"/topic\.php\?f=2&t=(\d+)", topic)
-    assert len(crawl(site).urls) == 1_501
+    assert count_listed() == 1_501

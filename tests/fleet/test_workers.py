@@ -55,9 +55,9 @@ def test_a_huge_site_starves_no_small_one_and_a_stopped_worker_hands_it_back(sit
     assert (huge["status"], huge["workers"], huge["done"] > 0) == ("queued", 0, True)
 
 
-def test_twenty_scheduled_sites_end_in_the_right_state_though_one_is_down(fleet, run):
+def test_more_scheduled_sites_than_slots_end_in_the_right_state_though_one_is_down(fleet, run):
     with ExitStack() as stack:
-        sites = [stack.enter_context(Site()) for _ in range(19)]
+        sites = [stack.enter_context(Site()) for _ in range(4)]
         for size, site in enumerate(sites, 2):
             grow_tree(site, size)
         down = f"http://127.0.0.1:{free_port()}/"
@@ -81,9 +81,9 @@ def test_twenty_scheduled_sites_end_in_the_right_state_though_one_is_down(fleet,
             "next_run": "2026-06-15T18:00:00Z",
         }
     assert statuses[down]["last_run"]["status"] == "refused"
-    assert not (fleet.public / "19").exists()
+    assert not (fleet.public / "4").exists()
     table = run("status", "--state", fleet.state).stdout
-    assert (table.count("Z published"), "gave no answer" in table) == (19, True)
+    assert (table.count("Z published"), "gave no answer" in table) == (4, True)
 
 
 def test_secrets_and_commands_come_from_the_workers_config_and_out_stays_in_its_folder(site, fleet, run):

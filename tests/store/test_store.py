@@ -11,8 +11,9 @@ from sitemapcrawler.records.visit import PageState, Source
 from sitemapcrawler.store import leases, schema
 from sitemapcrawler.store.database import Database
 from sitemapcrawler.store.frontier import Frontier
+from sitemapcrawler.store.marks import Marks, TriesRound
 from sitemapcrawler.store.pages import PageRow, Pages
-from sitemapcrawler.store.recorder import Keys
+from sitemapcrawler.store.recorder import Keys, Lead
 from sitemapcrawler.store.runs import Run
 from sitemapcrawler.store.sites import Purpose, Site
 
@@ -70,6 +71,33 @@ def test_workers_at_once_take_each_url_of_their_own_site_once(database):
     with ThreadPoolExecutor() as threads:
         taken = [url for urls in threads.map(take_all, "abcd") for url in urls]
     assert sorted(taken) == sorted(f"{ROOT}{number}" for number in range(300))
+
+
+def test_the_progress_counts_the_urls_that_wait_and_those_that_are_tried(database):
+    run = seeded(database, 0)
+    marks = Marks(run)
+    marks.queue({id: Lead(1) for id in range(5)})
+    marks.hold_back([0, 1, 2, 9])
+    assert (run.progress().done, run.progress().queued) == (3, 2)
+    marks.end_round(TriesRound(tried=[1, 2, 3]))
+    assert (run.progress().done, run.progress().queued) == (1, 4)
+
+
+def test_statements_within_a_transaction_are_undone_together(database):
+    run = seeded(database, 1)
+    with pytest.raises(KeyboardInterrupt), run.site.write():
+        run.seed([f"{ROOT}new"], 1, Source.SEED)
+        assert run.progress().queued == 2
+        raise KeyboardInterrupt
+    assert (run.progress().queued, run.site.state().url_count) == (1, 1)
+
+
+def test_probes_are_queued_though_the_server_restarts_first(server):
+    with Database(server.new_database()) as database:
+        run = seeded(database, 0)
+        server.restart(down_for=0)
+        Marks(run).probe([f"{ROOT}a", f"{ROOT}b"])
+        assert run.progress().queued == 2
 
 
 def test_slots_never_add_up_to_more_than_the_limit(database):
