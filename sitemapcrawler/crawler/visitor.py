@@ -135,14 +135,8 @@ class Visitor:
     def read(
         self, page: str, response: HttpResponse, cookies: Iterable[Cookie] = (), is_probe: bool = False
     ) -> Facts:
-        return self._extractor.extract(
-            page,
-            response.status,
-            response.headers,
-            response.body,
-            cookie_values=_values(cookies),
-            reads_error_page=is_probe,
-        )
+        status, headers, body = response.status, response.headers, response.body
+        return self._extractor.extract(page, status, headers, body, _values(cookies), is_probe)
 
     def answered(
         self,

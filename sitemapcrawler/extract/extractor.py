@@ -52,14 +52,12 @@ class Extractor:
         status: int,
         headers: Headers,
         body: bytes,
-        encoding: str | None = None,
         cookie_values: Iterable[str] = (),
         reads_error_page: bool = False,
     ) -> Facts:
         """What the response for a published address says. No input makes it raise.
 
-        Header names are in lower case. ``encoding`` overrides the one that the page declares.
-        ``cookie_values`` are those that the site set before this response.
+        Header names are in lower case. ``cookie_values`` are those that the site set before this response.
         """
         content_type = ", ".join(headers.get("content-type", ()))
         cookie_values = chain(cookie_values, map(cookie_value, headers.get("set-cookie", ())))
@@ -88,8 +86,6 @@ class Extractor:
         facts["digest"] = facts["fingerprint"] = digest(body)
         reading = _Reading(url, headers, base, self._options, facts, self._keeps_anchors)
         if kind in HTML_TYPES:
-            if encoding:
-                content_type = f"text/html; charset={encoding}"
             reading.read(Document.of(body, content_type, xhtml=kind != "text/html"))
         return reading.result()
 

@@ -52,11 +52,11 @@ class Listings:
         return {row.url: _listing(row) for row in self.site.among(self._entries, listings.c.url, wanted)}
 
     def between(self, first: str, last: str) -> dict[str, Listing]:
-        rows = self.site.rows(self._entries.where(listings.c.url.between(first, last)))
+        rows = self.site.rows(self._entries.where(listings.c.url >= first, listings.c.url <= last))
         return {row.url: _listing(row) for row in rows}
 
     def kept_between(self, first: str, last: str) -> dict[str, EarlierListing]:
-        rows = self.site.rows(self._kept.where(listings.c.url.between(first, last)))
+        rows = self.site.rows(self._kept.where(listings.c.url >= first, listings.c.url <= last))
         return {url: EarlierListing(*values) for url, *values in rows}
 
     def loss(self) -> tuple[int, int, str | None]:

@@ -46,9 +46,7 @@ def test_a_query_is_escaped_in_the_pages_encoding_and_a_path_in_utf8():
 
 
 def test_a_rendered_page_is_utf8_whatever_it_says():
-    page = extract(
-        '<meta charset=latin1><a href="/é">', headers={"content-type": "text/html"}, encoding="utf-8"
-    )
+    page = extract('<meta charset=latin1><a href="/é">', headers={"content-type": "text/html; charset=utf-8"})
     assert paths(page.links) == ["/%C3%A9"]
 
 
