@@ -32,11 +32,12 @@ def _stored_as(
         impl = column_type
         cache_ok = True
 
-        def process_bind_param(self, value: Any, dialect: Dialect) -> Any:
-            return None if value is None else dump(value)
+        # Not process_bind_param and process_result_value, which cost a second call for every value.
+        def bind_processor(self, dialect: Dialect) -> Any:
+            return lambda value: None if value is None else dump(value)
 
-        def process_result_value(self, value: Any, dialect: Dialect) -> Any:
-            return null if value is None else load(value)
+        def result_processor(self, dialect: Dialect, coltype: object) -> Any:
+            return lambda value: null if value is None else load(value)
 
     return Converted()
 
