@@ -17,6 +17,9 @@ from sitemapcrawler.scope import Scope
 MAX_SAME_SEGMENTS = 3
 """A relative link that is wrong makes a path grow for ever, while ``/songs/la/la/`` is real."""
 
+ACTION_PARAMETERS = ("action", "do", "op", "cmd", "task", "mode", "act")
+"""Those by which a script is told what to do."""
+
 _LEAVE = r"(?:log|sign)[-_]?out"
 _SIGN_OUT_PATH = re.compile(rf"/{_LEAVE}(?:\.{urls.SCRIPT_SUFFIX})?/?(?:$|;)", re.IGNORECASE)
 _ADD_TO_CART = r"add[-_]?to[-_]?(?:cart|basket|wishlist|compare)"
@@ -28,7 +31,7 @@ _ACTION_PATH = re.compile(
     rf"/{_CHANGE}(?:[-_](?:all|account|user|post|item))?(?:\.\w{{2,4}})?(?:[/;]|$)", re.IGNORECASE
 )
 _ACTION_PARAMETER = re.compile(
-    rf"[?&](?:(?:action|do|op|cmd|task|mode|act)=\w*?)?{_CHANGE}(?:$|[=&_])", re.IGNORECASE
+    rf"[?&](?:(?:{'|'.join(ACTION_PARAMETERS)})=\w*?)?{_CHANGE}(?:$|[=&_])", re.IGNORECASE
 )
 _HAS_ID = re.compile(r"/\d+(?:/|$)|=\d|[\da-f]{16}")
 _ACTION_QUERY = re.compile(

@@ -12,6 +12,7 @@ from sitemapcrawler.content.forms import (
 )
 from sitemapcrawler.content.roles import MIN_ARTICLE_LENGTH
 from sitemapcrawler.judge.evidence import Evidence
+from sitemapcrawler.judge.outcomes import ACTION_PARAMETERS
 from sitemapcrawler.quorums import MANY
 from sitemapcrawler.records.page import Outcome, Verdict
 from sitemapcrawler.store.visits import UrlRecord
@@ -20,9 +21,9 @@ SIGN_IN = Verdict(Outcome.EXCLUDED, "only a form with a password field")
 TOOL = Verdict(Outcome.EXCLUDED, "a visitor's tool, such as a basket or a search form, with next to no text")
 
 _TOOL = (
-    r"(?:(?:my|shopping|view|lost|forgot|reset|discount)[-_]?)?"
+    r"(?:(?:my|shopping|view|lost|forgot|reset|(?:re)?send|discount)[-_]?)?"
     r"(?:basket|cart|checkout|wishlist|compare|coupon|search|account|(?:log|sign)[-_]?(?:in|up)"
-    r"|(?:password|pw)(?:[-_]?(?:reset|recovery|forgotten))?)"
+    r"|(?:password|pwd?)(?:[-_]?(?:reset|recovery|forgotten))?)"
     r"|warenkorb|kasse|mein-konto|panier|mon-compte|carrito|mi-cuenta|carrello|carrinho|winkelwagen|koszyk"
 )
 _FOLDER = r"[a-z]{2}(?:[-_][a-z]{2})?|shop|store|product|customer|affiliate|user|accounts"
@@ -46,8 +47,8 @@ def _has_route_of_tool(url: str) -> bool:
 
 def _is_named_outright(url: str) -> bool:
     """By an action or a script, in a way that no page about baskets or searching would be."""
-    action = dict(variants.parameters(url)).get("action")
-    if action and (_TOOL_ACTION.fullmatch(action) or _TOOL_ROUTE.fullmatch(urls.path_of(url))):
+    actions = [value for name, value in variants.parameters(url) if name in ACTION_PARAMETERS]
+    if any(map(_TOOL_ACTION.fullmatch, actions)) or (actions and _TOOL_ROUTE.fullmatch(urls.path_of(url))):
         return True
     return _TOOL_SCRIPT.search(url.partition("?")[0]) is not None
 

@@ -206,6 +206,7 @@ def test_a_visitors_tool_in_the_menu_is_left_out_unless_it_has_text(path):
     [
         ("/viewonline.php", "", "excluded"),
         ("/users.php?action=search", "", "excluded"),
+        ("/ucp.php?mode=sendpassword", "", "excluded"),
         ("/search.php?action=results", "", "excluded"),
         ("/affiliate/login", FORM, "excluded"),
         ("/online", "", "listed"),
