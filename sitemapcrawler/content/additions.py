@@ -56,7 +56,8 @@ class OwnText:
             ]
         if not blocks and not self.page.own_text:
             return None
-        return key_of(sorted({block.text for block in blocks}))
+        lines, times = {block.text for block in blocks}, self.page.times
+        return key_of(sorted({line if words.is_prose(line) else times.ageless(line) for line in lines}))
 
     @cached_property
     def main_heading(self) -> str | None:

@@ -287,7 +287,7 @@ def _is_list(
     own = prose = teasers = related = 0
     pages: set[str] = set()
     related_pages: set[str] = set()
-    # "Reply" and "Find" stand on many pages, and name none.
+    # "Reply", "Find" and a member's avatar stand on many pages, and name none.
     named_pages: set[str] = set()
     is_related = False
     for block in blocks[start:]:
@@ -304,7 +304,8 @@ def _is_list(
         elif block.role in (_TEASER, _BESIDE_LINK) and block.link:
             teasers += length or 20
             pages.add(block.link)
-            if block.kind is Kind.MEDIA or block.heading_level or block.text not in template.shared_lines:
+            is_picture = block.kind is Kind.MEDIA and not is_profile(block.link)
+            if is_picture or block.heading_level or block.text not in template.shared_lines:
                 named_pages.add(block.link)
     folder = url.partition("?")[0].rstrip("/") + "/"
     every = pages | related_pages

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from importlib import import_module
 from importlib.util import find_spec
 from typing import Any
@@ -57,6 +57,7 @@ _CALENDAR = (
     *("am", "pm"),
 )
 _DIGITS_IN_LOCALE_DATA = r"(\d++[.,]?\d*+)"
+_CACHED_LINES = 4_096
 _LOCALE_DATA = "dateparser.data.date_translation_data"
 
 
@@ -131,9 +132,15 @@ class Times:
         # "We" and "So" are days too, but seldom.
         self._calendar = _any_of(map(re.escape, telling(names) | {"am", "pm"}))
         self._relative = _any_of(pattern for locale in locales for pattern in _relative_times(locale))
+        # Namesakes share most of their lines.
+        self.ageless = lru_cache(_CACHED_LINES)(self._ageless)
 
     def relative_in(self, text: str) -> list[str]:
         return [match[0] for match in self._relative.finditer(_plain(text))]
+
+    def _ageless(self, line: str) -> str:
+        """The same for two fetches of a short line, between which "4 seconds ago" became "5 seconds ago"."""
+        return self._relative.sub(FIGURE, _plain(line))
 
     def masked(self, text: str) -> str:
         """The line in lower case, with one ``FIGURE`` for each number, date or relative time."""

@@ -138,6 +138,8 @@ class Namesakes:
                 clicks[variants.variant_key(record.url)],
                 len(parameters),
                 len(record.url),
+                # Or each empty month further back would win, and its link to the next be followed for ever.
+                depths.clicks(record.url_id),
                 record.url,
             )
 

@@ -24,9 +24,10 @@ _TOOL = (
     r"(?:(?:my|shopping|view|lost|forgot|reset|(?:re)?send|discount)[-_]?)?"
     r"(?:basket|cart|checkout|wishlist|compare|coupon|search|account|(?:log|sign)[-_]?(?:in|up)"
     r"|(?:password|pwd?)(?:[-_]?(?:reset|recovery|forgotten))?)"
-    r"|warenkorb|kasse|mein-konto|panier|mon-compte|carrito|mi-cuenta|carrello|carrinho|winkelwagen|koszyk"
+    r"|who(?:s|-is)-?online|warenkorb|kasse|mein-konto|panier|mon-compte|carrito|mi-cuenta"
+    r"|carrello|carrinho|winkelwagen|koszyk"
 )
-_FOLDER = r"[a-z]{2}(?:[-_][a-z]{2})?|shop|store|product|customer|affiliate|user|accounts"
+_FOLDER = r"[a-z]{2}(?:[-_][a-z]{2})?|shop|store|product|customer|affiliate|user|accounts|auth"
 # All that is under /account/ is a tool. /register alone may be a conference's page.
 _TOOL_ROUTE = re.compile(
     rf"(?:/(?:{_FOLDER}))*(?:/accounts?(?:/[\w-]+){{1,2}}|(?:/(?:{_TOOL}))+)(?:/|\.\w{{3,4}})?", re.IGNORECASE

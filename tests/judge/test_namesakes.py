@@ -181,6 +181,27 @@ def test_a_line_that_only_repeats_the_query_is_no_text_of_a_list(line, is_echo):
     assert views("?size=42&colour=dark+red&sort=price", body, page(boots(1, 2, 3))) is is_echo
 
 
+def test_copies_that_were_fetched_a_moment_apart_are_still_copies():
+    text = "<p>We build boats by hand.</p><p>Last changed {} seconds ago</p>"
+    found = verdicts({"/about": page(text.format(4)), "/wiki/about": page(text.format(5))})
+    assert found["/wiki/about"].target == "https://example.com/about"
+
+
+def test_of_endless_copies_the_nearest_is_listed_so_that_they_end():
+    def period(path):
+        asked.append(path)
+        assert len(asked) < 400
+        if "?from=" not in path:
+            return {"body": "", "status": 404}
+        older = f'<link rel="prev" href="/log?from={int(path.partition("=")[2]) - 1}">'
+        return f"<title>Log</title>{older}<h1>Log</h1><p>Quiet days.</p>"
+
+    asked = []
+    links = "".join(f'<a href="/log?from={day}">More</a>' for day in range(9_000, 9_060))
+    found = verdicts({"/": f"<title>Yard</title>{links}"}, missing=period)
+    assert [path for path in found if found[path].outcome == "listed"] == ["/", "/log?from=9000"]
+
+
 WOODS = ("ash", "elm", "oak", "fir", "yew", "teak", "pine", "lime", "larch", "beech")
 
 
