@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from sitemapcrawler.content import words
 from sitemapcrawler.content.edits import Piece, word_diff
 from sitemapcrawler.judge.evidence import Evidence, TemplateEdit
-from sitemapcrawler.judge.versions import SLOT_SAMPLE, Versions
+from sitemapcrawler.judge.versions import Versions
 from sitemapcrawler.quorums import A_FEW, MANY, NEARLY_ALL
 from sitemapcrawler.records.visit import Edit, Result
 from sitemapcrawler.store.visits import UrlRecord
@@ -77,11 +77,10 @@ class SlotCounts:
         """Count anew."""
         self._slots.clear()
         self._edited_in_sample.clear()
-        sampled = {record.url_id for record in self._evidence.visits.sample(SLOT_SAMPLE, of_listed=True)}
         for record, edits in pages:
             if record.was_listed:
                 self._add(record, edits)
-            if record.url_id in sampled:
+            if record.url_id in self._versions.in_sample:
                 self._edited_in_sample[record.url_id] = {edit.slot for edit in edits}
         if not self._slots:
             return

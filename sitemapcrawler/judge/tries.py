@@ -6,6 +6,7 @@ A worker holds back the links of any page that may turn out not to be listed. Th
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence, Set
+from functools import lru_cache
 
 from sitemapcrawler import urls, variants
 from sitemapcrawler.content import words
@@ -273,6 +274,7 @@ class Tries:
         self._round.spent[key] = spent + cost
 
 
+@lru_cache(maxsize=PAGES_PER_ROUND)
 def _shape_of(url: str) -> str:
     names = sorted(name for name, _ in variants.parameters(url))
     return f"{words.without_numbers(urls.path_of(url))}?{'&'.join(names)}"

@@ -1,7 +1,7 @@
 """Reading two versions of a page alike, and finding the edits between them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,29 +42,40 @@ class Versions:
     def __init__(self, evidence: Evidence) -> None:
         self._evidence = evidence
         self._effects: dict[int, _Effect] = {}
+        self._sampled: dict[int, SampledPage] = {}
         self._selector_misses: Counter[str] = Counter()
         self._selector_hits: Counter[str] = Counter()
 
     @cached_property
     def template(self) -> Template:
         """The old and the new one together, since the theme may have changed."""
-        sample = list(self._pairs(FRAME_SAMPLE, NO_TEMPLATE))
+        sample = list(self._pairs(self._evidence.visits.sample(FRAME_SAMPLE, of_listed=True), NO_TEMPLATE))
         # A page that failed today is still in yesterday's theme.
         seen = [new for record, _, new in sample if record.result is not Result.STOOD_IN]
         return learn([old for _, old, _ in sample]) | learn(seen)
 
     @cached_property
-    def sample(self) -> list[SampledPage]:
-        sample = []
-        for record, old, new in self._pairs(SLOT_SAMPLE, self.template):
-            slots = {block.slot for block in (*old.blocks, *new.blocks)}
-            sample.append(SampledPage(record, slots, new.is_list, edits_outside(old, new)))
-        return sample
+    def in_sample(self) -> dict[int, UrlRecord]:
+        return {each.url_id: each for each in self._evidence.visits.sample(SLOT_SAMPLE, of_listed=True)}
 
-    def _pairs(self, size: int, template: Template) -> Iterator[tuple[UrlRecord, Content, Content]]:
-        """Some of the listed pages, each as it was and as it is."""
+    @cached_property
+    def sample(self) -> list[SampledPage]:
+        """Some of the listed pages. Those that were read for their edits are not read again."""
+        unread = [record for url_id, record in self.in_sample.items() if url_id not in self._sampled]
+        for pair in self._pairs(unread, self.template):
+            self._add_to_sample(*pair)
+        return list(self._sampled.values())
+
+    def _add_to_sample(self, record: UrlRecord, old: Content, new: Content) -> None:
+        slots = {block.slot for block in (*old.blocks, *new.blocks)}
+        self._sampled[record.url_id] = SampledPage(record, slots, new.is_list, edits_outside(old, new))
+
+    def _pairs(
+        self, records: Iterable[UrlRecord], template: Template
+    ) -> Iterator[tuple[UrlRecord, Content, Content]]:
+        """Each page as it was and as it is."""
         evidence = self._evidence
-        for record in evidence.visits.sample(size, of_listed=True):
+        for record in records:
             old_key, new_key = record.memory.fingerprint, record.page_facts.fingerprint
             pages = {
                 key: evidence.reader.read(record.url, html, template, record.page_facts.tags)
@@ -100,6 +111,8 @@ class Versions:
 
     def _edits_in_content(self, record: UrlRecord, old_html: str, new_html: str) -> list[Edit]:
         old, new = self.read(record, old_html), self.read(record, new_html)
+        if record.url_id in self.in_sample:
+            self._add_to_sample(record, old, new)
         lost_ignores = old.matched_ignores - new.matched_ignores
         self._selector_misses.update(f"--content-ignore {quote(css)}" for css in lost_ignores)
         self._selector_hits.update(f"--content-ignore {quote(css)}" for css in new.matched_ignores)
