@@ -39,7 +39,8 @@ def deliver(
         if failure:
             return summary.failed(failure)
         site.remember(pending_files={})
-    summary = verify_published(summary, options, Fetcher(options, start))
+    if options.verify:
+        summary = verify_published(summary, options, Fetcher(options, start))
     if summary.error or not options.indexnow_key:
         return summary
     waiting = history.pending_announcements(site, INDEXNOW_BATCH)

@@ -20,7 +20,7 @@ _MAX_PAUSE_SECONDS = 15.0
 
 def verify_published(summary: Summary, options: Options, fetcher: Fetcher) -> Summary:
     """The run fails unless the site serves its XML files. A cache or a deploy gets ``--verify-wait``."""
-    if summary.error or options.dry_run or not options.verify:
+    if summary.error or options.dry_run:
         return summary
     seconds = options.verify_wait.total_seconds()
     deadline = time.monotonic() + seconds

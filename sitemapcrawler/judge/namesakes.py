@@ -45,8 +45,16 @@ class Namesakes:
         self._suspected_tools: list[int] = []
 
     def compare(self) -> None:
+        evidence, groups = self._evidence, self._groups()
+        if groups:
+            self._compare_namesakes(groups)
+        suspects = filter(self._may_leave_out, evidence.visits.with_ids(self._suspected_tools))
+        for url_id in tools.tools_among(evidence, suspects, self.listed):
+            self._mark(url_id, tools.TOOL)
+
+    def _compare_namesakes(self, groups: Sequence[list[int]]) -> None:
         evidence, echoes = self._evidence, Echoes(self._evidence)
-        for ids in self._groups():
+        for ids in groups:
             group = self._ranked(
                 list(evidence.visits.with_ids(filter(evidence.links.depths.is_reached, ids)))
             )
@@ -61,9 +69,6 @@ class Namesakes:
             self._find_notices(group, copies)
         for url_id, original in echoes.found():
             self._mark(url_id, Verdict(Outcome.DUPLICATE, ADDS_NOTHING, original))
-        suspects = filter(self._may_leave_out, evidence.visits.with_ids(self._suspected_tools))
-        for url_id in tools.tools_among(evidence, suspects, self.listed):
-            self._mark(url_id, tools.TOOL)
         for url_id, verdict in self.verdicts.items():
             if verdict.target:
                 self._mark(url_id, Verdict(verdict.outcome, verdict.reason, self._original(verdict.target)))

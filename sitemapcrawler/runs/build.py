@@ -98,7 +98,8 @@ def _publish(fill: Callable[[EntryCollector], None], options: Options) -> Summar
             staged.put_in_place()
         summary = staged.added_to(_summary(root, now, pages, replaced[0]).warned(*decision.warnings))
         summary = upload(summary, staged, places, options)
-    summary = verify_published(summary, options, Fetcher(options))
+    if options.verify:
+        summary = verify_published(summary, options, Fetcher(options))
     return replace(summary, seconds=round(time.monotonic() - started, 3))
 
 
