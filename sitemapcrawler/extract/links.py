@@ -41,14 +41,16 @@ class Links:
     def read_anchors(self, tree: Node, base: Base) -> None:
         plain: dict[str, None] = {}
         nofollow: dict[str, None] = {}
+        routes: set[str] = set()
         for element in tree.iter_elements(("a", "area")):
             href = element.attr("href")
             if href is None:
                 continue
             if "#" in href:
                 href, _, fragment = href.partition("#")
-                if _HASH_ROUTE.match(fragment):
-                    self._note_hash_route(base.page(href))
+                # A shop's link to /shirt#/size-m chooses a size on another page, and is not a route.
+                if _HASH_ROUTE.match(fragment) and variants.are_variants(base.page(href) or "", self._url):
+                    routes.add(fragment)
             relations = element.attr("rel")
             if relations and "nofollow" in words_of(relations):
                 nofollow[href] = None
@@ -60,10 +62,8 @@ class Links:
             plain[(frame.attr("src") or "").partition("#")[0]] = None
         self._add(map(base.page, plain), self.plain)
         self._add(map(base.page, nofollow), self.nofollow)
-
-    def _note_hash_route(self, url: str | None) -> None:
-        # A shop's link to /shirt#/size-m chooses a size on another page, and is not a route.
-        if url and variants.are_variants(url, self._url):
+        # A heading such as "/etc/hosts" may have an id like a route.
+        if routes and routes.difference(element.attr("id") for element in tree.select("[id]")):
             self._warnings.append(
                 "links lead to routes that begin with #/, which search engines take for one page, so no "
                 "sitemap can list them; switch the app's router to real paths"

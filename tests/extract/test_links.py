@@ -163,3 +163,4 @@ def test_a_canonical_in_the_body_counts_only_if_it_names_a_variant(href, canonic
 def test_routes_behind_a_hash_are_named_and_a_products_options_are_not():
     assert "#/" in extract('<a href="#/boats">Boats</a>', "/").warnings[0]
     assert not extract('<a href="/shirt#/size-m">Shirt</a><a href="#top">Top</a>', "/").warnings
+    assert not extract("<a href=#/etc/hosts>Hosts</a><h2 id=/etc/hosts>/etc/hosts</h2>", "/").warnings
