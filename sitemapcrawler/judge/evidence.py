@@ -1,13 +1,10 @@
 """What the judge has before it: a run's visits, its kept pages, and what earlier runs have learnt."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cache, cached_property
-from typing import Any, Self
-
-from pydantic import TypeAdapter
+from functools import cached_property
+from typing import Self
 
 from sitemapcrawler.content.additions import OwnText
 from sitemapcrawler.content.page import Content, ContentReader
@@ -20,6 +17,7 @@ from sitemapcrawler.judge.outcomes import OutcomeRules
 from sitemapcrawler.options.fields import Options
 from sitemapcrawler.records.page import Facts, Outcome, Verdict
 from sitemapcrawler.robots import Robots
+from sitemapcrawler.store.encoding import adapter_of
 from sitemapcrawler.store.kept import KeptTexts
 from sitemapcrawler.store.marks import Marks
 from sitemapcrawler.store.runs import Location, Run
@@ -64,16 +62,13 @@ class VolatileBlock:
     """None if it is volatile on every page."""
 
 
-_adapter_of: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
-
-
 class _StoredAsJson:
     def to_json(self) -> str:
-        return _adapter_of(type(self)).dump_json(self, exclude_defaults=True).decode()
+        return adapter_of(type(self)).dump_json(self, exclude_defaults=True).decode()
 
     @classmethod
     def from_json(cls, text: str | None) -> Self:
-        return _adapter_of(cls).validate_json(text) if text else cls()
+        return adapter_of(cls).validate_json(text) if text else cls()
 
 
 @dataclass
@@ -139,7 +134,7 @@ class Evidence:
         self.reader = ContentReader(self.scope, options)
         self.state = ReviewState.from_json(run.review())
         self.shared_dates = SharedDates(self.visits.pages, run.now)
-        self._memory_json, self._baseline_run = site_state.judge_memory, site_state.baseline_run
+        self._memory_json = site_state.judge_memory
         self.known_template = template
         self._own_texts: dict[int, OwnText | None] = {}
 
@@ -151,8 +146,8 @@ class Evidence:
     @cached_property
     def steady_now(self) -> datetime:
         """Later than the baseline, even if the clock has gone back."""
-        baseline = Run.of(self.run.site, self._baseline_run) if self.has_baseline else []
-        return max([self.now, *(run.now + timedelta(seconds=1) for run in baseline)])
+        baseline = Run.baseline(self.run.site)
+        return max(self.now, baseline.now + timedelta(seconds=1)) if baseline else self.now
 
     @cached_property
     def links(self) -> SiteLinks:

@@ -20,7 +20,7 @@ EDITS = TypeAdapter(list[Edit])
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # An adapter is slow to make, and most commands read only a few kinds of column.
-_adapter_of: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+adapter_of: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def _stored_as(
@@ -44,9 +44,9 @@ def _stored_as(
 
 def json_of(kind: Any, **dump_options: Any) -> TypeDecorator[Any]:
     def dump(record: object) -> str:
-        return _adapter_of(kind).dump_json(record, **dump_options).decode()
+        return adapter_of(kind).dump_json(record, **dump_options).decode()
 
-    return _stored_as(Text, dump, lambda text: _adapter_of(kind).validate_json(text))
+    return _stored_as(Text, dump, lambda text: adapter_of(kind).validate_json(text))
 
 
 def one_of(kind: type[StrEnum] | type[IntEnum]) -> TypeDecorator[Any]:

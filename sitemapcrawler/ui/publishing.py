@@ -23,8 +23,7 @@ _REPORT_POLICY = (
 
 
 def _published_run(context: Context) -> Run | None:
-    baseline = context.stored.state().baseline_run if context.stored else None
-    return context.runs(baseline)[0] if baseline else None
+    return Run.baseline(context.stored) if context.stored else None
 
 
 def files_to_serve(context: Context) -> list[PublishedFile]:
