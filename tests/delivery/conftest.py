@@ -21,8 +21,12 @@ import fsspec
 import pytest
 import requests
 
+from sitemapcrawler.delivery.upload import places_of, upload
+from sitemapcrawler.options.fields import Options
+from sitemapcrawler.records.summary import Status, Summary
 from tests.support.certificates import self_signed
 from tests.support.crawls import snapshot, wait_until
+from tests.support.publishing import NOW, ROOT, publish
 from tests.support.servers import free_port, is_listening
 
 with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Python 3.11's asyncore.
@@ -32,6 +36,8 @@ with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # P
     from pyftpdlib.servers import FTPServer
 
 PASSWORD = "hunter2-not-for-logs"
+LINE = f"Sitemap: {ROOT}sitemap.xml\n".encode()
+RULES = b"User-agent: *\nDisallow: /cart\n"
 
 _SSHD = """
 ListenAddress 127.0.0.1:{port}
@@ -108,6 +114,25 @@ class GoogleBucket:
     def make_public(self, name):
         acl = b'{"acl": [{"entity": "allUsers", "role": "READER"}]}'
         self._request(f"storage/v1/b/maps/o/www%2F{name}", acl, "application/json", "PATCH")
+
+
+class Uploader:
+    """Publishes to a folder and uploads it, remembering what a state would."""
+
+    def __init__(self, out):
+        self.out, self._memory = out, None
+
+    def __call__(self, url, pages, root=ROOT, **arguments):
+        options = Options(out=self.out, upload=url, retries=0, robots=arguments.get("robots", "write"))
+        with places_of(options, root) as places:
+            staged = publish(self.out, pages, memory=self._memory, root=root, **arguments)
+            self._memory = staged.state
+            return upload(Summary(root, Status.UNCHANGED, NOW), staged, places, options)
+
+
+@pytest.fixture
+def send(tmp_path):
+    return Uploader(tmp_path / "out")
 
 
 @pytest.fixture(autouse=True)
